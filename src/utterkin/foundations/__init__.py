@@ -1,0 +1,1 @@
+"""Errors, progress, files and where work runs. Knows nothing of audio or learning."""

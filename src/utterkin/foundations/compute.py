@@ -1,0 +1,132 @@
+"""Where blocks of work run. Heavy steps are pure functions of a block, handed to `current()`."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+from utterkin.foundations.arrays import Array
+from utterkin.foundations.errors import UsageError
+
+Result = TypeVar("Result")
+
+
+class Compute:
+    """Runs blocks one after another on the calling thread: what work inside a block gets."""
+
+    jobs = 1
+
+    def map(
+        self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
+    ) -> Iterator[Result]:
+        """`work(block, *shared)` for each block, in order. A block may come from `keep`."""
+        return (work(block, *shared) for block in blocks)
+
+    def keep(self, work: Callable[..., Any], blocks: Iterable[Any], *shared: Any) -> list[Any]:
+        """Like `map`, but results stay where they were made, as blocks for later calls."""
+        return list(self.map(work, blocks, *shared))
+
+    def put(self, array: Array) -> Array:
+        """`array` on the device that does the arithmetic."""
+        return array
+
+    def close(self) -> None:
+        """Give back threads and storage."""
+
+
+class Threads(Compute):
+    """Runs blocks on a thread pool. The work in them releases the interpreter lock."""
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._pool = ThreadPoolExecutor(jobs, thread_name_prefix="utterkin")
+
+    def map(
+        self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
+    ) -> Iterator[Result]:
+        # Looking only a little ahead keeps memory flat however many blocks there are.
+        running: deque[Future[Result]] = deque()
+        for block in blocks:
+            running.append(self._pool.submit(work, block, *shared))
+            if len(running) > 3 * self.jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+_INLINE = Compute()
+_current: ContextVar[Compute] = ContextVar("compute")
+
+
+def current() -> Compute:
+    return _current.get(_INLINE)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  # Its own BLAS must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleThreadedBlas:
+    """One BLAS thread for each of ours. The setting is process-wide, so its users are counted."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+_single_threaded_blas = _SingleThreadedBlas()
+
+
+@contextmanager
+def threaded_blas() -> Iterator[None]:
+    """Lend our cores to BLAS, for a factorisation that cannot be cut into blocks."""
+    with _blas().limit(limits=current().jobs):
+        yield
+
+
+@contextmanager
+def running_on(jobs: int | None = None) -> Iterator[Compute]:
+    """Run everything inside on `jobs` cores. By default, all of them, or as already arranged."""
+    if jobs is None and current() is not _INLINE:
+        yield current()
+        return
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs must be 1 or more, not {jobs}.")
+    compute = Threads(min(jobs or available_cores(), available_cores()))
+    token = _current.set(compute)
+    try:
+        with _single_threaded_blas:
+            yield compute
+    finally:
+        _current.reset(token)
+        compute.close()

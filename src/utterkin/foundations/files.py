@@ -1,0 +1,47 @@
+"""Writing a file so that a failure leaves the earlier one whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from utterkin.foundations.errors import UtterkinError
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse, before long work, an output that could not be written after it."""
+    target = Path(path)
+    if target.is_dir():
+        raise UtterkinError(f"Cannot write {target}: it is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        raise UtterkinError(f"Cannot write {target}: there is no folder {target.parent}.")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise UtterkinError(f"Cannot write {target}: permission denied.")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once all of it is on the disk."""
+    check_writable(path)
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or device, such as /dev/stdout, is written to and never replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UtterkinError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,1 @@
+"""From a signal to a sequence of feature vectors. Knows nothing of labels."""

@@ -1,0 +1,1 @@
+"""Recordings and their labels, as people really have them. Knows nothing of models."""

@@ -1,0 +1,1 @@
+"""Codebooks and mixtures fitted to frames. Knows nothing of labels."""

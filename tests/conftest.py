@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("UTTERKIN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora; tests that use it are skipped without one."""
+    if not os.environ.get("UTTERKIN_CORPORA"):
+        pytest.skip("UTTERKIN_CORPORA is not set")
+    return Path(os.environ["UTTERKIN_CORPORA"]).resolve()
