@@ -1,0 +1,105 @@
+"""Sixteen float32 values as one Numba value, so that a loop works on sixteen frames at once.
+
+The compiler does not vectorise an FFT by itself, as it cannot prove that the rows of a butterfly
+are distinct. LLVM maps these vectors to whatever registers the processor has. They support
+`+ - * /` with each other and with plain numbers, and exist only inside `jit` functions.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from utterkin.foundations.arrays import Floats
+
+LANES = 16
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def tiles(rows: int, columns: int) -> Floats:
+    """An unfilled matrix, its columns rounded up to whole vectors."""
+    return np.empty((rows, columns + -columns % LANES), np.float32)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_lanes = _Lanes()
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+    row = cgutils.get_item_pointer(context, builder, signature.args[0], matrix, arguments[1:3])
+    return builder.bitcast(row, _VECTOR.as_pointer())
+
+
+def _is_matrix(kind: Any) -> bool:
+    return bool(kind.dtype == types.float32 and kind.ndim == 2 and kind.layout == "C")
+
+
+def _load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + LANES]`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return (_lanes(matrix, types.intp, types.intp), generate) if _is_matrix(matrix) else None
+
+
+def _store(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
+    """`matrix[row, column : column + LANES] = value`, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = _as_vector(context, builder, arguments[3], value)
+        builder.store(vector, _address(context, builder, signature, arguments), align=4)
+
+    signature = types.void(matrix, types.intp, types.intp, value)
+    return (signature, generate) if _is_matrix(matrix) else None
+
+
+def _spread(_: Any, number: Any) -> Any:
+    """`number` in every lane."""
+    return _lanes(number), lambda context, builder, _, arguments: _as_vector(
+        context, builder, arguments[0], number
+    )
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        return _lanes if _lanes in (left, right) else None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = (
+            _as_vector(context, builder, value, kind)
+            for value, kind in zip(arguments, signature.args, strict=True)
+        )
+        return getattr(builder, instruction)(left, right, flags=["contract"])
+
+    type_callable(operation)(lambda _: result_type)
+    for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+        lower_builtin(operation, *kinds)(generate)
+
+
+load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

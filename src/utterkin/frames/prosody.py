@@ -1,0 +1,219 @@
+"""Pitch, voicing and loudness.
+
+Pitch is the posterior mean of a hidden Markov chain over normalised cross-correlations. A best
+path would jump when two paths tie; the mean moves continuously with the signal.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from utterkin.foundations.arrays import Floats
+from utterkin.foundations.jit import jit
+from utterkin.frames._grid import HOP, WINDOW, frame_count, loud_level
+from utterkin.frames._lanes import LANES, load, spread, store, tiles
+from utterkin.input.recording import RATE
+
+LOWEST_HZ, HIGHEST_HZ = 55.0, 650.0
+
+_DECIMATION = 4
+_CUTOFF_HZ = 1100.0
+_TAPS = 48
+# In decimated samples: the stretch compared with its shifted self, and the shifts tried.
+_STRETCH = 96
+_LAGS = 80
+_SPAN = _STRETCH + _LAGS
+_STEP = HOP // _DECIMATION
+
+_STATES = 6 * LANES
+_LOG_PITCHES = np.linspace(np.log(LOWEST_HZ), np.log(HIGHEST_HZ), _STATES, dtype=np.float32)
+
+_BALLAST = 1e-3  # of the loud level: correlation fades out in frames as quiet as this
+_OCTAVE_COST = 0.04  # twice the period correlates as well as the period itself
+_SHARPNESS = 12.0  # log likelihood for each unit of squared correlation
+_JUMP_COST = 25.0  # log probability for each unit of log pitch between frames
+_RAREST = 1e-8  # keeps products of probabilities clear of slow denormal numbers
+_ENERGY_FLOOR = 1e-5
+
+
+def prosody(signal: Floats) -> Floats:
+    """(T, 4): log pitch in Hz, the same less its median, voicing from 0 to 1, relative log energy.
+
+    Pitch runs straight across unvoiced stretches. Energy is 0 at the level of the loud frames
+    and levels off 50 dB below it. Gain changes nothing.
+
+    >>> tone = np.sin(2 * np.pi * 200 * np.arange(16000) / 16000)
+    >>> round(float(np.exp(prosody(tone)[50, 0])), -1)
+    200.0
+    """
+    signal = np.require(signal, np.float32, "CW")
+    frames = frame_count(len(signal))
+    energies = _frame_energies(signal, frames)
+    loud = loud_level(energies)
+    correlations = _correlations(signal, frames, loud)
+    posteriors = _posteriors(_likelihoods(correlations))
+    voicing = np.vecdot(posteriors, correlations)
+    trust = np.square(np.square(np.square(voicing), dtype=np.float64)) + 1e-9
+    pitch = _bridged(posteriors @ _LOG_PITCHES, trust)
+    features = np.empty((frames, 4), np.float32)
+    features[:, 0] = pitch
+    features[:, 1] = pitch - _weighted_median(pitch, trust)
+    features[:, 2] = np.minimum(voicing, 1)
+    features[:, 3] = np.log(energies / loud + _ENERGY_FLOOR)
+    return features
+
+
+def _correlations(signal: Floats, frames: int, loud: float) -> Floats:
+    """(T, states): how well each frame repeats at each pitch, from 0 to 1."""
+    # The first span is centred on the first frame, and the last tile of frames is whole.
+    lead = (_SPAN * _DECIMATION + _TAPS - WINDOW) // 2 - _DECIMATION // 2
+    narrow = np.empty((frames + LANES) * _STEP + _SPAN, np.float32)
+    padded = np.zeros(len(narrow) * _DECIMATION + _TAPS, np.float32)
+    padded[lead : lead + len(signal)] = signal
+    _decimate(padded, _low_pass() * np.float32(np.sqrt(WINDOW / loud)), narrow)
+    products, norms = tiles(_LAGS, frames), tiles(_LAGS, frames)
+    scratch = tiles(_SPAN, LANES), tiles(_SPAN + 1, 2 * LANES)
+    _correlate(narrow, _BALLAST * _STRETCH, *scratch, products, norms)
+    products /= np.sqrt(norms, out=norms)
+    correlations: Floats = products[:, :frames].T @ _lags_to_pitches()
+    return np.clip(correlations, 0, 1, out=correlations)
+
+
+def _likelihoods(correlations: Floats) -> Floats:
+    octaves_down = (_LOG_PITCHES[-1] - _LOG_PITCHES) / np.float32(np.log(2))
+    scores = np.square(correlations)
+    scores *= _SHARPNESS * (1 - _OCTAVE_COST * octaves_down)
+    return np.exp(scores, out=scores)
+
+
+def _posteriors(likelihoods: Floats) -> Floats:
+    """(T, states): the probability of each pitch, given the whole recording."""
+    before, after = np.empty_like(likelihoods), np.empty_like(likelihoods)
+    _predict(likelihoods, _transitions(), 0, 1, before)
+    _predict(likelihoods, _transitions(), len(likelihoods) - 1, -1, after)
+    before *= likelihoods
+    before *= after
+    before /= (before @ np.ones(_STATES, np.float32))[:, None]
+    return before
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    weights = weights[order]
+    below = np.cumsum(weights)
+    return float(np.interp(below[-1] / 2, below - weights / 2, values[order]))
+
+
+@cache
+def _low_pass() -> Floats:
+    times = np.arange(_TAPS) - (_TAPS - 1) / 2
+    taps = np.sinc(2 * _CUTOFF_HZ / RATE * times) * np.hamming(_TAPS)
+    return np.asarray(taps / taps.sum(), np.float32)
+
+
+@cache
+def _lags_to_pitches() -> Floats:
+    """(lags, states): Lanczos interpolation, since high pitches fall between whole lags."""
+    reach = 5
+    distances = np.arange(_LAGS)[:, None] - RATE / _DECIMATION / np.exp(_LOG_PITCHES)
+    weights = np.sinc(distances) * np.sinc(distances / reach) * (np.abs(distances) < reach)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
+
+
+@cache
+def _transitions() -> Floats:
+    jumps = np.abs(_LOG_PITCHES[:, None] - _LOG_PITCHES)
+    return np.asarray(np.exp(-_JUMP_COST * jumps) + _RAREST, np.float32)
+
+
+@jit
+def _frame_energies(signal: Floats, frames: int) -> Floats:
+    energies = np.empty(frames)
+    for t in range(frames):
+        frame = signal[t * HOP : t * HOP + WINDOW]
+        energy = 0.0
+        for i in range(len(frame)):
+            energy += np.float64(frame[i]) * frame[i]
+        energies[t] = energy
+    return energies
+
+
+@jit
+def _decimate(signal: Floats, taps: Floats, narrow: Floats) -> None:
+    for n in range(len(narrow)):
+        total = np.float32(0)
+        for i in range(_TAPS):
+            total += taps[i] * signal[n * _DECIMATION + i]
+        narrow[n] = total
+
+
+@jit
+def _correlate(
+    narrow: Floats, ballast: float, spans: Floats, sums: Floats, products: Floats, norms: Floats
+) -> None:
+    """The covariance of two stretches a lag apart, and the product of their variances."""
+    for first in range(0, products.shape[1], LANES):
+        for lane in range(LANES):
+            for i in range(_SPAN):
+                spans[i, lane] = narrow[np.uint64((first + lane) * _STEP + i)]
+        total, squares = spread(0), spread(0)
+        for i in range(_SPAN):
+            store(sums, i, 0, total)
+            store(sums, i, LANES, squares)
+            sample = load(spans, i, 0)
+            total += sample
+            squares += sample * sample
+        for lag in range(_LAGS):
+            # The pair stays centred on the frame at every lag.
+            early = (_LAGS - lag) // 2
+            late = early + lag
+            product = spread(0)
+            for i in range(_STRETCH):
+                product += load(spans, early + i, 0) * load(spans, late + i, 0)
+            early_sum = load(sums, early + _STRETCH, 0) - load(sums, early, 0)
+            late_sum = load(sums, late + _STRETCH, 0) - load(sums, late, 0)
+            early_energy = load(sums, early + _STRETCH, LANES) - load(sums, early, LANES)
+            late_energy = load(sums, late + _STRETCH, LANES) - load(sums, late, LANES)
+            early_mean, late_mean = early_sum * (1 / _STRETCH), late_sum * (1 / _STRETCH)
+            early_energy += ballast - early_sum * early_mean
+            late_energy += ballast - late_sum * late_mean
+            store(products, lag, first, product - early_sum * late_mean)
+            store(norms, lag, first, early_energy * late_energy)
+
+
+@jit
+def _predict(likelihoods: Floats, transitions: Floats, t: int, step: int, priors: Floats) -> None:
+    """What the frames on one side say of each frame's pitch, walking from frame `t`."""
+    belief = np.empty(_STATES, np.float32)
+    for state in range(_STATES):
+        priors[t, state] = 1
+    for _ in range(len(likelihoods) - 1):
+        total = np.float32(0)
+        for state in range(_STATES):
+            belief[state] = priors[t, state] * likelihoods[t, state]
+            total += belief[state]
+        t += step
+        for first in range(0, _STATES, LANES):
+            prior = spread(0)
+            for state in range(_STATES):
+                prior += belief[state] * load(transitions, state, first)
+            store(priors, t, first, prior / total)
+
+
+@jit
+def _bridged(values: Floats, trust: Floats) -> Floats:
+    """The track that follows trusted values and runs straight between them.
+
+    It minimises Σ trust (track − value)² + stiffness Σ (change of track)², a tridiagonal system.
+    """
+    stiffness = 0.02
+    track, pull = np.empty(len(values)), np.empty(len(values))
+    weight, mean = 0.0, 0.0
+    for t in range(len(values)):
+        mean = (weight * mean + trust[t] * values[t]) / (weight + trust[t])
+        weight += trust[t]
+        track[t], pull[t] = mean, stiffness / (stiffness + weight)
+        weight *= pull[t]
+    for t in range(len(values) - 2, -1, -1):
+        track[t] += pull[t] * (track[t + 1] - track[t])
+    return track
