@@ -1,0 +1,135 @@
+"""Every other format, through the FFmpeg libraries that PyAV ships."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+
+from utterkin.foundations.arrays import Floats
+from utterkin.foundations.errors import RecordingError
+from utterkin.input.limits import check_duration, check_form
+from utterkin.input.mixing import as_float
+from utterkin.input.pieces import PIECE_VALUES, Piece, truncated
+
+# With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
+_OPENING: dict[str, Any] = {"options": {"protocol_whitelist": "none"}}
+if int(av.__version__.split(".")[0]) < 19:
+    _OPENING["metadata_errors"] = "ignore"
+
+_STATES_DURATION = {"mov", "matroska", "flac"}
+_DURATION_SLACK_S = 0.25
+_BAD_PACKET_SHARE = 0.02
+
+
+class _Nameless:
+    """A file without its name, so that FFmpeg goes by content and never by extension."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.read, self.tell = file.read, file.tell
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1  # A damaged index points anywhere, and PyAV prints what is raised here.
+
+
+def decode(file: BinaryIO) -> Iterator[Piece]:
+    """The first audio track from its start, since seeking in these formats is not exact."""
+    file.seek(0)
+    try:
+        container = av.open(_Nameless(file), "r", **_OPENING)
+    except av.FFmpegError as error:
+        raise RecordingError("it is not audio in a known format, or it is truncated") from error
+    with container:
+        try:
+            yield from _joined(_frames(container))
+        except av.FFmpegError as error:
+            raise RecordingError(f"the file is truncated or damaged ({error.strerror})") from error
+
+
+def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
+    if not container.streams.audio:
+        raise RecordingError("it has no audio track")
+    track = container.streams.audio[0]
+    if track.codec_context is None:
+        raise RecordingError("its audio is in a codec that cannot be decoded")
+    stated_s = _stated_duration(container, track)
+    check_duration(stated_s)
+    reached_s, packets, bad = 0.0, 0, 0
+    latest: tuple[Floats, int] | None = None
+    for packet in container.demux():
+        length_s = float((packet.duration or 0) * (packet.time_base or 0))
+        if packet.pts is not None:
+            # Any track counts: the stated duration is that of the longest.
+            reached_s = max(reached_s, float(packet.pts * packet.time_base) + length_s)
+        if packet.stream is not track:
+            continue
+        packets += 1
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            # FFmpeg 8.0 cannot decode the packets that AMR sends in a pause.
+            bad += not track.codec_context.name.startswith("amr")
+            if latest:
+                # Silence keeps later times in place.
+                shape = round(min(length_s, 1) * latest[1]), latest[0].shape[1]
+                yield np.zeros(shape, np.float32), latest[1]
+            continue
+        for frame in frames:
+            latest = _samples(frame), frame.sample_rate
+            yield latest
+    if reached_s < stated_s - _DURATION_SLACK_S:
+        raise truncated(reached_s)
+    if bad > 1 + _BAD_PACKET_SHARE * packets:
+        raise RecordingError(f"the file is damaged: {bad} of {packets} packets cannot be decoded")
+
+
+def _stated_duration(container: Any, track: Any) -> float:
+    """Seconds that the header promises, or 0 where FFmpeg only estimates them."""
+    kind = container.format.name.split(",")[0]
+    # An MP3 starts late exactly when it has the header that also counts its frames.
+    exact = kind in _STATES_DURATION or (kind == "mp3" and track.start_time)
+    return float((container.duration or 0) / av.time_base) if exact else 0.0
+
+
+def _samples(frame: Any) -> Floats:
+    """(n, channels). `to_ndarray` is several times slower, and crashes on 8 or more planes."""
+    channels = frame.layout.nb_channels
+    check_form(frame.sample_rate, channels)
+    kind = av.audio.frame.format_dtypes.get(frame.format.name)
+    if kind is None:
+        raise RecordingError(f"its sample format, {frame.format.name}, is not supported")
+    if frame.format.is_planar and channels > 1:
+        frame = av.AudioResampler(format=frame.format.packed).resample(frame)[0]
+    interleaved = np.frombuffer(frame.planes[0], kind, frame.samples * channels)
+    return as_float(interleaved.reshape(-1, channels))
+
+
+def _joined(frames: Iterator[tuple[Floats, int]]) -> Iterator[Piece]:
+    """Frames gathered into pieces. What was decoded before an error is still given."""
+    held: list[Floats] = []
+    rate, values, begin_s = 0, 0, 0.0
+
+    def release() -> Iterator[Piece]:
+        nonlocal values, begin_s
+        if held:
+            piece = Piece(np.concatenate(held), rate, round(begin_s * rate))
+            held.clear()
+            values, begin_s = 0, piece.end_s
+            check_duration(begin_s)
+            yield piece
+
+    try:
+        for samples, frame_rate in frames:
+            changed = held and (frame_rate, samples.shape[1]) != (rate, held[0].shape[1])
+            if changed or values >= PIECE_VALUES:
+                yield from release()
+            held.append(samples)
+            rate, values = frame_rate, values + samples.size
+    except (RecordingError, av.FFmpegError):
+        yield from release()
+        raise
+    yield from release()

@@ -1,0 +1,79 @@
+"""Rows from the labelled intervals of a Praat TextGrid beside each recording."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from praatio.utilities.textgrid_io import parseTextgridStr
+
+from utterkin.foundations.errors import DataError
+from utterkin.input.cells import tidy
+from utterkin.input.listing import Listing
+from utterkin.input.recording import Recording
+from utterkin.input.texts import read_bytes, to_text
+from utterkin.input.wording import counted, some
+
+_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID")
+
+
+def with_intervals(listing: Listing, tier: str, column: str) -> Listing:
+    """One row for each labelled interval of `tier`, with its text in `column`."""
+    rows: list[int] = []
+    cuts: list[Recording] = []
+    texts: list[str] = []
+    faults: list[str] = []
+    for row, recording in enumerate(listing.recordings):
+        try:
+            intervals = list(_intervals(recording, tier))
+        except DataError as error:
+            faults.append(str(error))
+            continue
+        for start, end, text in intervals:
+            rows.append(row)
+            cuts.append(replace(recording, start=start, end=end))
+            texts.append(text)
+    if not rows:
+        raise DataError(f"No intervals were found in the tier {tier!r}. {some(faults, 3, ' ')}")
+    found = replace(listing.select(rows), recordings=tuple(cuts)).with_columns({column: texts})
+    if faults:
+        return found.noting(f"Left out {counted(len(faults), 'recording')}. {some(faults, 5, ' ')}")
+    return found
+
+
+def _intervals(recording: Recording, tier: str) -> Iterator[tuple[float, float, str]]:
+    """Those that lie inside the recording, which a manifest may already have cut."""
+    path = _beside(recording)
+    inside = [
+        (start, end, text)
+        for start, end, text in _tier(path, tier)
+        if start >= (recording.start or 0) and (recording.end is None or end <= recording.end)
+    ]
+    if not inside:
+        raise DataError(f"{path} labels no interval of {recording.title}.")
+    yield from inside
+
+
+def _beside(recording: Recording) -> Path:
+    if file := recording.file:
+        for suffix in _SUFFIXES:
+            if os.path.lexists(path := file.parent / (file.stem + suffix)):
+                return path
+    raise DataError(f"{recording.name} has no TextGrid beside it.")
+
+
+def _tier(path: Path, wanted: str) -> list[tuple[float, float, str]]:
+    written = to_text(read_bytes(path), path)
+    try:
+        tiers = parseTextgridStr(written, includeEmptyIntervals=False)["tiers"]
+        names = [tier["name"] for tier in tiers]
+        for tier in tiers:
+            if tidy(tier["name"]).casefold() == tidy(wanted).casefold():
+                if tier["class"] != "IntervalTier":
+                    raise DataError(f"The tier {wanted!r} of {path} has points, not intervals.")
+                return [(float(start), float(end), text) for start, end, text in tier["entries"]]
+    except DataError:
+        raise
+    except Exception as error:  # The parser lets through whatever error a damaged file causes.
+        raise DataError(f"{path} is not a TextGrid in one of Praat's text forms.") from error
+    raise DataError(f"{path} has no tier {wanted!r}, only: {some(names, 10)}.")
