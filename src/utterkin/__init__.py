@@ -1,1 +1,66 @@
-"""Classify, identify and search recordings of any length from a small labelled set."""
+"""Classify, identify and search recordings of any length from a small labelled set.
+
+import utterkin
+result = utterkin.evaluate("calls.csv", label="emotion")
+model = utterkin.train("calls.csv", label="emotion")
+model.save("calls.utterkin")
+utterkin.load("calls.utterkin").predict(["new.m4a"])
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from utterkin.foundations.errors import DataError, ModelFileError, UsageError, UtterkinError
+from utterkin.foundations.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from utterkin.tasks.catalogue import find_recipe
+    from utterkin.tasks.checking import check
+    from utterkin.tasks.comparison import Comparison, compare
+    from utterkin.tasks.evaluation import evaluate
+    from utterkin.tasks.model import Model, load
+    from utterkin.tasks.prediction import Prediction
+    from utterkin.tasks.results import Evaluation
+    from utterkin.tasks.training import train
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "Comparison": "comparison",
+    "Evaluation": "results",
+    "Model": "model",
+    "Prediction": "prediction",
+    "check": "checking",
+    "compare": "comparison",
+    "evaluate": "evaluation",
+    "find_recipe": "catalogue",
+    "load": "model",
+    "train": "training",
+}
+
+__all__ = [
+    "Comparison",
+    "DataError",
+    "Evaluation",
+    "Model",
+    "ModelFileError",
+    "Prediction",
+    "UsageError",
+    "UtterkinError",
+    "__version__",
+    "check",
+    "compare",
+    "evaluate",
+    "find_recipe",
+    "load",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'utterkin' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"utterkin.tasks.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -32,3 +32,20 @@ def like(array: Array, values: Array) -> Array:
 
 def to_numpy(array: Array) -> NDArray[Any]:
     return array if isinstance(array, np.ndarray) else np.asarray(array.cpu())
+
+
+def row_by_row(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix`, rounded alike whatever other rows are in the batch."""
+    return (rows[:, None, :] @ like(rows, matrix))[:, 0]
+
+
+def unit_rows(rows: Array) -> Array:
+    """Scaled to length 1 along the last axis. Zero stays zero."""
+    xp = namespace(rows)
+    return rows / xp.clip(xp.sqrt(xp.vecdot(rows, rows)), 1e-20, None)[..., None]
+
+
+def indices_by(keys: Integers) -> list[Integers]:
+    """The positions of each distinct key, in order of key."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []

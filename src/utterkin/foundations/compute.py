@@ -20,6 +20,12 @@ class Compute:
     """Runs blocks one after another on the calling thread: what work inside a block gets."""
 
     jobs = 1
+    frames_per_block = 4096
+    rows_per_tile = 128
+
+    @property
+    def local(self) -> "Compute":
+        return self
 
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
@@ -27,9 +33,16 @@ class Compute:
         """`work(block, *shared)` for each block, in order. A block may come from `keep`."""
         return (work(block, *shared) for block in blocks)
 
-    def keep(self, work: Callable[..., Any], blocks: Iterable[Any], *shared: Any) -> list[Any]:
-        """Like `map`, but results stay where they were made, as blocks for later calls."""
-        return list(self.map(work, blocks, *shared))
+    def keep(
+        self, work: Callable[..., tuple[Any, Result]], blocks: Iterable[Any], *shared: Any
+    ) -> Iterator[tuple[Any, Result]]:
+        """Like `map`, for work that gives a pair. Its first half stays where it was made, and
+        what comes back in its place can be a block, or part of a tuple that is, in later calls."""
+        return self.map(work, blocks, *shared)
+
+    def hold(self, blocks: Iterable[Any]) -> list[Any]:
+        """Send blocks once to where the work runs, for repeated calls."""
+        return list(blocks)
 
     def put(self, array: Array) -> Array:
         """`array` on the device that does the arithmetic."""
@@ -130,3 +143,8 @@ def running_on(jobs: int | None = None) -> Iterator[Compute]:
     finally:
         _current.reset(token)
         compute.close()
+
+
+def on_this_machine() -> Compute:
+    """For light work on data that is already here."""
+    return current().local

@@ -9,18 +9,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Threads come from our own pool: Numba's parallel backends can abort a forked or threaded host.
 # These flags let sums vectorise and, unlike fastmath=True, keep NaN detectable.
-_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "nsz", "contract"}, "error_model": "numpy"}
+_FLAGS = {"reassoc", "nsz", "contract"}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def _compile(function: Function, flags: set[str]) -> Function:
+    try:
+        return cast(Function, numba.njit(cache=True, fastmath=flags, **_OPTIONS)(function))
+    except RuntimeError:
+        # Nowhere is writable. The cache is pickled, so a shared temporary folder would be unsafe.
+        return cast(Function, numba.njit(fastmath=flags, **_OPTIONS)(function))
 
 
 def jit(function: Function) -> Function:
     """Compile on first use, and keep the result on disk where there is somewhere to keep it."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        # Nowhere is writable. The cache is pickled, so a shared temporary folder would be unsafe.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _compile(function, _FLAGS)
+
+
+def jit_finite(function: Function) -> Function:
+    """`jit` for input known to be finite, which lets a running maximum vectorise too."""
+    return _compile(function, _FLAGS | {"nnan", "ninf"})
 
 
 def inlined(function: Function) -> Function:
     """A helper of `jit` functions, compiled into their loops."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, numba.njit(inline="always", fastmath=_FLAGS, **_OPTIONS)(function))

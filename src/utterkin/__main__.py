@@ -1,0 +1,3 @@
+from utterkin.cli import main
+
+main()

@@ -1,0 +1,102 @@
+"""The commands that read labelled recordings."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit
+
+import utterkin
+from utterkin.cli import options as shared
+from utterkin.cli.options import Data, Json, check_outputs, option, split_options, taking
+from utterkin.cli.output import emit, write_predictions
+from utterkin.foundations.errors import UsageError
+
+
+def demo() -> None:
+    """Evaluate, train and predict on a small synthetic corpus, offline."""
+    from utterkin.cli.demo import run_demo
+
+    run_demo()
+
+
+@taking(shared.reading)
+def check(data: Data, json: Json = False, jobs: shared.Jobs = None, **options: Any) -> None:
+    """Count a corpus, and find bad files, duplicates and shortcuts."""
+    findings = utterkin.check(data, jobs=jobs, **options)
+    emit(json, findings.to_dict(), "findings", findings)
+    raise Exit(0)
+
+
+@taking(shared.reading, shared.splitting, shared.one_recipe, shared.learning, shared.running)
+def evaluate(
+    data: Data,
+    predictions: Annotated[
+        Path | None, option("CSV", "Write each recording's answer here.")
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure how well the recordings can be classified."""
+    check_outputs([predictions], _inputs(data, options))
+    result = utterkin.evaluate(data, **split_options(options))
+    emit(json, result.to_dict(), "evaluation", result)
+    if predictions:
+        write_predictions(predictions, result.predictions(), result.classes)
+
+
+@taking(shared.reading, shared.splitting, shared.learning, shared.running)
+def compare(
+    data: Data,
+    recipes: Annotated[
+        str, option("A,B,...", "Names or TOML files. Default: paper, its ten systems.")
+    ] = "paper",
+    components: Annotated[str | None, option("Q,Q,...", "Vocabulary sizes to try.")] = None,
+    levels: Annotated[str | None, option("J,J,...", "Pyramid levels to try.")] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Rank recipes on the same folds."""
+    result = utterkin.compare(
+        data,
+        recipes,
+        components=_grid("--components", components),
+        levels=_grid("--levels", levels),
+        **split_options(options),
+    )
+    emit(json, result.to_list(), "comparison", result)
+
+
+@taking(shared.reading, shared.one_recipe, shared.learning, shared.running)
+def train(
+    data: Data,
+    output: Annotated[Path, option("MODEL", "The model file to write.", "--output", "-o")],
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Train a model on all the recordings."""
+    check_outputs([output], _inputs(data, options))
+    model = utterkin.train(data, **options)
+    model.save(output)
+    emit(json, model.info(), "model", model, output)
+
+
+def recipe(
+    name: Annotated[
+        str | None, Argument(help="A recipe's name or file. Default: list the names.")
+    ] = None,
+) -> None:
+    """Print a recipe as TOML, to edit and pass back with --recipe."""
+    from utterkin.tasks.catalogue import NAMED
+
+    print(utterkin.find_recipe(name).to_toml().rstrip() if name else "\n".join(NAMED))
+
+
+def _inputs(data: str, options: dict[str, Any]) -> list[str | None]:
+    return [data, *(options.get(name) for name in ("test", "background", "recipe"))]
+
+
+def _grid(name: str, text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(value) for value in text.split(",")]
+    except ValueError:
+        raise UsageError(f"{name} takes whole numbers with commas between, not {text!r}.") from None

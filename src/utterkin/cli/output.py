@@ -1,0 +1,32 @@
+"""Where a command's result goes: JSON or text on stdout, or a CSV file."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from utterkin.foundations.files import write_text
+from utterkin.foundations.text import as_csv
+
+
+def emit(as_json: bool, document: Any, display: str, *subject: Any) -> None:
+    """Print `document`, or have the function of that name in `display` show the subject."""
+    if as_json:
+        print(json.dumps(document, indent=2, allow_nan=False))
+    else:
+        from utterkin.cli import display as displays
+
+        getattr(displays, display)(*subject)
+
+
+def write_predictions(path: Path, entries: list[dict[str, Any]], classes: Sequence[str]) -> None:
+    """With a column `p_CLASS` for each class."""
+    plain = [
+        {k: v for k, v in e.items() if k not in ("probabilities", "explanation")} for e in entries
+    ]
+    blank = dict.fromkeys(key for row in plain for key in row)
+    rows = (
+        blank | row | {f"p_{name}": (entry["probabilities"] or {}).get(name) for name in classes}
+        for row, entry in zip(plain, entries, strict=True)
+    )
+    write_text(path, as_csv(rows))

@@ -1,0 +1,137 @@
+"""The frames that one view sees: front ends side by side, with deltas and normalisation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.errors import UsageError
+from utterkin.foundations.jit import jit
+from utterkin.foundations.values import Between
+from utterkin.frames.front_ends import FRAME_LEVEL, FrontEnd
+from utterkin.frames.sequences import Sequences
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """A shift and a scale for each column."""
+
+    mean: Floats
+    scale: Floats
+
+    @classmethod
+    def fit(cls, rows: Floats, *, standardise: bool = True) -> "Scaler":
+        mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+        scale = np.ones_like(mean)
+        if standardise:
+            centred = rows - mean
+            spread = np.sqrt(np.einsum("nd,nd->d", centred, centred) / len(rows))
+            # A constant column stays 0, and its rounding noise is not blown up.
+            np.divide(1, spread, out=scale, where=spread > 1e-5 * np.abs(mean) + 1e-18)
+        return cls(mean, scale)
+
+
+@dataclass(frozen=True)
+class Features:
+    """How a view's frames are made from the front ends' static features."""
+
+    front_ends: tuple[FrontEnd, ...] = ("mfcc",)
+    deltas: Annotated[int, Between(0, 2)] = 2
+    centre: tuple[FrontEnd, ...] = ()  # the front ends that lose each recording's own mean
+    standardise: bool = False  # to unit variance over the training frames
+    range_db: Annotated[float, Between(1, 200)] | None = None  # keeps frames this near the loudest
+
+    def __post_init__(self) -> None:
+        if not self.front_ends:
+            raise UsageError("front_ends must name at least one front end.")
+        needs_time = len(self.front_ends) > 1 or self.range_db is not None
+        if needs_time and not set(self.front_ends) <= FRAME_LEVEL.keys():
+            raise UsageError(
+                f"Only {', '.join(FRAME_LEVEL)} can be laid side by side or take range_db."
+            )
+
+    def of(
+        self, streams: Mapping[str, Sequences], rows: Integers, scaler: Scaler | None = None
+    ) -> Sequences:
+        """The frames of the given rows: for each front end, its statics and then their deltas."""
+        first = streams[self.front_ends[0]]
+        cuts = first.cuts()[rows]
+        kept, lengths = np.ones(len(first.frames), bool), cuts[:, 1] - cuts[:, 0]
+        if self.range_db is not None:
+            energy = first.frames[:, -1]
+            loudest = np.repeat(np.maximum.reduceat(energy, first.offsets[:-1]), first.lengths)
+            kept = energy >= loudest - self.range_db * np.log(10) / 10
+            lengths = np.add.reduceat(kept, first.offsets[:-1], dtype=np.int64)[rows]
+        widths = [streams[name].frames.shape[1] * (self.deltas + 1) for name in self.front_ends]
+        out = np.empty((lengths.sum(), sum(widths)), np.float32)
+        scaler = scaler or Scaler(*np.repeat(np.array([[0], [1]], np.float32), sum(widths), axis=1))
+        if len(scaler.mean) != sum(widths):
+            raise ValueError("the scaler was fitted to frames of another width")
+        for name, width, stop in zip(self.front_ends, widths, np.cumsum(widths), strict=True):
+            part = slice(stop - width, stop)
+            mean, scale, centre = scaler.mean[part], scaler.scale[part], name in self.centre
+            _fill(streams[name].frames, cuts, kept, centre, mean, scale, out, part.start)
+        return Sequences(out, np.concatenate([[0], np.cumsum(lengths)]))
+
+
+@jit
+def _fill(
+    statics: Floats,
+    cuts: Integers,
+    kept: Mask,
+    centre: bool,
+    mean: Floats,
+    scale: Floats,
+    out: Floats,
+    column: int,
+) -> None:
+    """Δ_t = [(c_(t+1) − c_(t−1)) + 2 (c_(t+2) − c_(t−2))] / 10, repeating the edge frames."""
+    width = statics.shape[1]
+    orders, source = len(mean) // width, statics.reshape(-1)
+    longest = 0
+    for row in range(len(cuts)):
+        longest = max(longest, cuts[row, 1] - cuts[row, 0])
+    # Flat, with two spare frames at each end, so that a delta is one long vectorised loop.
+    work = np.empty((orders, (longest + 4) * width), np.float32)
+    shift, totals = np.empty(len(mean), np.float32), np.empty(len(mean))
+    whole = np.empty((longest, len(mean)), np.float32)
+    written = 0
+    for row in range(len(cuts)):
+        start, length = cuts[row, 0], cuts[row, 1] - cuts[row, 0]
+        size = length * width
+        for order in range(orders):
+            this, body = work[order], work[order, 2 * width :]
+            if order == 0:
+                given = source[start * width :]
+                for i in range(size):
+                    body[i] = given[i]
+            else:
+                last = work[order - 1]
+                back, on, on_two = last[width:], last[3 * width :], last[4 * width :]
+                for i in range(size):
+                    near, far = on[i] - back[i], on_two[i] - last[i]
+                    body[i] = np.float32(0.1) * near + np.float32(0.2) * far
+            for d in range(width):
+                this[d] = this[width + d] = body[d]
+                body[size + d] = body[size + width + d] = body[size - width + d]
+        count = 0
+        for t in range(length):
+            if kept[start + t]:
+                for order in range(orders):
+                    target, frame = whole[count, order * width :], work[order, (t + 2) * width :]
+                    for d in range(width):
+                        target[d] = frame[d]
+                count += 1
+        totals[:] = 0
+        for t in range(count if centre else 0):
+            for d in range(len(mean)):
+                totals[d] += whole[t, d]
+        for d in range(len(mean)):
+            shift[d] = mean[d] + totals[d] / count
+        for t in range(count):
+            target = out[written + t, column:]
+            for d in range(len(mean)):
+                target[d] = (whole[t, d] - shift[d]) * scale[d]
+        written += count

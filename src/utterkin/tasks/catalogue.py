@@ -1,0 +1,63 @@
+"""The recipes that have names: the default, and the ten systems of the paper."""
+
+import os
+from pathlib import Path
+
+from utterkin import kernels
+from utterkin.foundations.errors import UsageError
+from utterkin.frames.extraction import Audio
+from utterkin.frames.features import Features
+from utterkin.kernels.base import Kernel
+from utterkin.kernels.material import Effort
+from utterkin.learners.base import Direct, Ridge, Svm
+from utterkin.tasks.recipe import Recipe, View, read_recipe
+
+RecipeLike = str | os.PathLike[str] | Recipe
+
+
+def _paper(name: str, kernel: Kernel, effort: Effort = Effort()) -> Recipe:  # noqa: B008
+    """On the paper's 39 features, less each recording's mean."""
+    learner = Direct() if isinstance(kernel, kernels.Likelihood) else Svm()
+    view = View(name, kernel, Features(("mfcc",), centre=("mfcc",)))
+    return Recipe(name, (view,), learner, vocabulary=effort)
+
+
+PAPER = (
+    _paper("ml-gmm", kernels.Likelihood(32), Effort(steps=10)),
+    _paper("adapted-gmm", kernels.Likelihood(256, adapted=True)),
+    _paper("gmm-imk", kernels.IntermediateMatching()),
+    _paper("fisher", kernels.Fisher()),
+    _paper("supervector", kernels.Supervector()),
+    _paper("psk", kernels.ProbabilisticSequence()),
+    _paper("cb-slpmk", kernels.SegmentPyramid("codebook")),
+    _paper("gumi", kernels.MeanInterval()),
+    _paper("gmm-pmk", kernels.MixturePyramid()),
+    _paper("gmm-slpmk", kernels.SegmentPyramid("mixture")),
+)
+
+AUTO = Recipe(
+    "auto",
+    (
+        View("cepstra", kernels.Fisher(32), Features(("cepstra",), standardise=True)),
+        View("prosody", kernels.Fisher(32), Features(("prosody",), standardise=True)),
+    ),
+    Ridge(),
+    Audio(condition=True, copies=2),
+)
+
+NAMED = {recipe.name: recipe for recipe in (AUTO, *PAPER)}
+
+
+def find_recipe(recipe: RecipeLike) -> Recipe:
+    """A recipe by name, from a TOML file, or as it is."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    if isinstance(recipe, str) and recipe.strip().lower() in NAMED:
+        return NAMED[recipe.strip().lower()]
+    if isinstance(recipe, str | os.PathLike):
+        path = Path(recipe)
+        if path.suffix.lower() == ".toml" or os.path.isfile(path):  # noqa: PTH113
+            return read_recipe(path)
+    raise UsageError(
+        f"There is no recipe {recipe!r}. Give a TOML file or one of {', '.join(NAMED)}."
+    )

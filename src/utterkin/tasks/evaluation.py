@@ -1,0 +1,164 @@
+"""Cross-validation: everything that learns is fitted again inside each training fold."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.progress import track
+from utterkin.frames.frameset import FrameSet
+from utterkin.tasks.metrics import bootstrap_units
+from utterkin.tasks.options import Comparing, Data, Evaluating, running
+from utterkin.tasks.preparation import Prepared, prepare
+from utterkin.tasks.recipe import Recipe
+from utterkin.tasks.results import Evaluation, VoiceTrials
+from utterkin.tasks.scorer import pool, row_scores
+from utterkin.tasks.splits import Fold, check_choice, meaning, note_faults, split
+from utterkin.tasks.study import read_study
+from utterkin.tasks.training import chosen_recipe, fit_model
+from utterkin.tasks.voices import checked_rate
+from utterkin.tasks.workspace import Workspace
+
+
+def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
+    """Measure how well labelled recordings can be classified, by default on unheard speakers.
+
+    Options are those of `utterkin evaluate`, such as `label="emotion"` or `folds="all"`.
+    """
+    with running(options, Evaluating):
+        return cross_validate(data, [chosen_recipe(options)], options)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """One recipe's answers on one fold."""
+
+    fold: str
+    owners: Integers
+    answers: Floats  # with a column for each of the study's classes
+    forms: list[str]
+    enrolled: Mask  # whether the recording's class was trained on
+    shares: dict[str, float]
+    seconds: float
+    trials: VoiceTrials | None
+
+
+def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) -> list[Evaluation]:
+    """Each recipe on the same folds, sharing frames, vocabularies and codes."""
+    check_choice(options)
+    false_accept, seed = checked_rate(options.get("false_accept")), options.get("seed", 0)
+    study = read_study(data, options, options.get("test"))
+    # Once now, so that an impossible split is refused before any audio is read.
+    split(study, options, study.groups, np.ones(len(study.recordings), bool), seed)
+    prepared = prepare(study, recipes, options)
+    folds = split(study, options, prepared.groups, prepared.usable, seed)
+    note_faults(study, folds, prepared.twins)
+    outcomes: list[list[_Outcome]] = [[] for _ in recipes]
+    for fold in track(folds, "Folds", len(folds)):
+        spaces: dict[FrameSet, tuple[Workspace, Integers]] = {}
+        cells = zip(prepared.recipes, prepared.frames, outcomes, strict=True)
+        for recipe, frames, found in (
+            track(cells, "Recipes", len(recipes)) if recipes[1:] else cells
+        ):
+            if frames not in spaces:
+                spaces[frames] = prepared.workspace(frames, fold.training)
+            found.append(_test(prepared, fold, *spaces[frames], recipe, false_accept))
+    sentence = meaning(study, folds)
+    return [
+        _pooled(prepared, r, found, sentence)
+        for r, found in zip(prepared.recipes, outcomes, strict=True)
+    ]
+
+
+def _test(
+    prepared: Prepared,
+    fold: Fold,
+    work: Workspace,
+    present: Integers,
+    recipe: Recipe,
+    false_accept: float | None,
+) -> _Outcome:
+    began, study, frames = time.perf_counter(), prepared.study, work.frames
+    model = fit_model(prepared, work, recipe, (), false_accept)
+    rows = np.flatnonzero(fold.test[frames.rows["owner"]] & (frames.rows["copy"] == 0))
+    owners, scores = pool(
+        np.concatenate(list(frames.map(row_scores, rows, model.scorer))), frames.rows[rows]
+    )
+    answers = np.zeros((len(owners), max(len(study.classes), 1)))
+    speakers = None if study.speakers is None else study.speakers[owners]
+    answers[:, present], forms = model.scorer.answers(scores, speakers)
+    is_target, trials = study.labels[owners, None] == present, None
+    enrolled = is_target.any(axis=1)
+    if voices := model.voices:
+        if voices.caveat:
+            study.note(voices.caveat)
+        known, strangers = voices.known(scores), voices.strangers
+        scores = strangers.normalise(scores) if strangers else scores
+        aim = voices.false_accept if strangers else None
+        trials = VoiceTrials(
+            scores[is_target], scores[~is_target], known[enrolled], known[~enrolled], aim
+        )
+    shares = {term.view.name: term.view.share for term in model.scorer.terms}
+    return _Outcome(
+        fold.name, owners, answers, forms, enrolled, shares, time.perf_counter() - began, trials
+    )
+
+
+def _pooled(
+    prepared: Prepared, recipe: Recipe, outcomes: list[_Outcome], sentence: str
+) -> Evaluation:
+    study = prepared.study
+    owners = np.concatenate([found.owners for found in outcomes])
+    folds = np.concatenate([np.full(len(found.owners), found.fold) for found in outcomes])
+    # Strangers have no right answer among the people enrolled; they count in the open-set rates.
+    counted = np.concatenate([found.enrolled | (study.task != "speakers") for found in outcomes])
+    order = np.flatnonzero(counted)[np.argsort(owners[counted])]
+    trials = None
+    if each := [found.trials for found in outcomes if found.trials]:
+        accepted = np.concatenate([t.accepted for t in each])[np.argsort(owners[counted])]
+        targets, others, strangers = (
+            np.concatenate([getattr(t, name) for t in each])
+            for name in ("targets", "others", "strangers_accepted")
+        )
+        trials = VoiceTrials(targets, others, accepted, strangers, each[0].false_accept)
+    owners, group = owners[order], study.corpus.group_column
+    units, drawn = (
+        prepared.groups[owners],
+        group if any(study.group_names[at] for at in owners) else None,
+    )
+    if study.task == "speakers":
+        units, drawn = study.labels[owners], "speaker"
+    forms = np.concatenate([found.forms for found in outcomes])[order].tolist()
+    if study.normalize_by and "plain" in forms:
+        study.note(
+            f"The plain form answered for {forms.count('plain')} recordings, whose"
+            f" {study.normalize_by} has too few in their fold to be normalised."
+        )
+    return Evaluation(
+        task=study.task,
+        recipe=recipe,
+        label=study.corpus.label_column or "label",
+        group=group,
+        classes=study.classes,
+        items=tuple(study.recordings[at] for at in owners),
+        truth=(study.labels if study.values is None else study.values)[owners],
+        answers=np.concatenate([found.answers for found in outcomes])[order],
+        group_names=tuple(study.group_names[at] for at in owners),
+        fold_names=tuple(folds[order].tolist()),
+        units=bootstrap_units(units, prepared.seed),
+        drawn=drawn if drawn and np.ptp(units) else "recording",
+        skipped=prepared.skipped,
+        meaning=sentence,
+        notes=tuple(study.notes),
+        weights={
+            v.name: float(np.mean([o.shares.get(v.name, 0) for o in outcomes]))
+            for v in recipe.views
+        },
+        seed=prepared.seed,
+        seconds=sum(found.seconds for found in outcomes),
+        trials=trials,
+        forms=tuple(forms) if study.normalize_by else None,
+    )

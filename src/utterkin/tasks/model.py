@@ -1,0 +1,97 @@
+"""A trained model, and its file."""
+
+import os
+from dataclasses import asdict, dataclass
+from typing import Any, Unpack
+
+from utterkin.foundations import archive
+from utterkin.foundations.values import to_plain
+from utterkin.frames.extraction import Extraction
+from utterkin.tasks.options import AudioInput, Running, running
+from utterkin.tasks.prediction import Prediction, predict
+from utterkin.tasks.recipe import Recipe
+from utterkin.tasks.scorer import Scorer
+from utterkin.tasks.study import Task
+from utterkin.tasks.voices import Voices
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a model was trained on."""
+
+    version: str
+    seed: int
+    label: str
+    group: str | None
+    recordings: tuple[int, ...]  # of each class
+    skipped: int
+    typical_s: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    task: Task
+    classes: tuple[str, ...]  # empty for regression
+    recipe: Recipe
+    extraction: Extraction
+    scorer: Scorer
+    provenance: Provenance
+    normalize_by: str | None = None
+    voices: Voices | None = None
+
+    def predict(
+        self,
+        audio: AudioInput,
+        *,
+        channel: int | None = None,
+        normalize_by: str | None = None,
+        false_accept: float | None = None,
+        closed_set: bool = False,
+        **options: Unpack[Running],
+    ) -> list[Prediction]:
+        """One prediction for each recording, in order. One that cannot be read gets a reason.
+
+        `audio` is a file, folder, manifest, bytes, file object or `(samples, rate)`, or a list.
+        A model of speakers answers "unknown" for strangers, unless `closed_set`.
+        """
+        with running(options, Running):
+            return predict(self, audio, channel, normalize_by, false_accept, closed_set)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model. An earlier file at `path` stays whole if this fails."""
+        archive.write(path, "model", self)
+
+    def info(self) -> dict[str, Any]:
+        """What the model is, as plain data."""
+        kernels = {view.name: to_plain(view.kernel) for view in self.recipe.views}
+        views = [term.view for term in self.scorer.terms]
+        facts = {
+            "task": self.task,
+            "classes": list(self.classes),
+            "recipe": self.recipe.name,
+            "views": [{"name": v.name, "weight": v.share, **kernels[v.name]} for v in views],
+            "regularisation": self.scorer.regularisation,
+            "encoder": to_plain(self.extraction.encoder),
+            "normalize_by": self.normalize_by,
+            **asdict(self.provenance),
+        }
+        if self.voices:
+            strangers = self.voices.strangers
+            facts["voices"] = {
+                "false_accept": self.voices.false_accept,
+                "threshold": strangers and strangers.threshold(self.voices.false_accept),
+                "can_enroll": self.voices.gallery is not None,
+                "caveat": self.voices.caveat,
+            }
+        return facts
+
+    def __repr__(self) -> str:
+        count = sum(self.provenance.recordings)
+        return (
+            f"<utterkin model of {self.provenance.label}: {self.recipe.name}, {count} recordings>"
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. Nothing in the file is run."""
+    return archive.read(path, "model", Model)

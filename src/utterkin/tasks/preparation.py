@@ -1,0 +1,173 @@
+"""From a study and recipes to frames: reading once, skipping what cannot be read, finding twins."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from utterkin.foundations.arrays import Integers, Mask, indices_by
+from utterkin.foundations.errors import DataError, UsageError
+from utterkin.frames.cache import open_cache
+from utterkin.frames.extraction import Extraction, Pretrained, Rows
+from utterkin.frames.frameset import FrameSet, audible, frameset
+from utterkin.learners.examples import NOBODY, Examples
+from utterkin.tasks.options import Learning
+from utterkin.tasks.recipe import Recipe
+from utterkin.tasks.study import Study, check_learnable, listed, log
+from utterkin.tasks.workspace import Workspace
+
+_MOST_LOST = 0.1
+_NAMED_IN_A_REFUSAL = 50
+_SPEAKER_WHOLE_S, _SPEAKER_WINDOW_S = 8.0, 3.0
+_PARTS_OF_A_LONE_RECORDING = 4
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A study's frames, for each of the recipes."""
+
+    study: Study
+    recipes: list[Recipe]
+    frames: list[FrameSet]
+    seed: int
+    usable: Mask
+    skipped: tuple[Skipped, ...]
+    twins: Integers  # equal for recordings with the same samples
+    groups: Integers  # the study's, joined wherever they share a recording's samples
+
+    def workspace(self, frames: FrameSet, training: Mask) -> tuple[Workspace, Integers]:
+        """The rows of the `training` recordings, and the study's number for each of its classes."""
+        study, owners = self.study, frames.rows["owner"]
+        rows = np.flatnonzero((training & self.usable)[owners] & audible(frames.rows))
+        owners, copies = owners[rows], frames.rows["copy"][rows]
+        labels, values = (
+            study.labels[owners],
+            None if study.values is None else study.values[owners],
+        )
+        examples = Examples(labels, self.groups[owners], owners, copies, values).renumbered()
+        if not examples.judged.any():
+            # One speaker, say. Recordings are then the only thing that can be held out.
+            examples = replace(
+                examples, groups=np.where(labels == NOBODY, examples.groups, self.twins[owners])
+            )
+        examples = parted(examples, frames.rows[rows])
+        units = None
+        if study.speakers is not None:
+            pairs = np.stack([study.speakers[owners], copies])
+            units = np.unique(pairs, axis=1, return_inverse=True)[1].ravel()
+        return Workspace(frames, rows, examples, self.seed, units), np.unique(
+            labels[labels != NOBODY]
+        )
+
+
+def parted(examples: Examples, rows: Rows) -> Examples:
+    """Where a class is one long recording, stretches of it stand in for groups."""
+    groups = examples.groups.copy()
+    for members in indices_by(examples.labels):
+        if examples.labels[members[0]] != NOBODY and np.ptp(examples.recordings[members]) == 0:
+            starts, place = np.unique(rows["start_s"][members], return_inverse=True)
+            groups[members] = groups.max() + 1 + place * _PARTS_OF_A_LONE_RECORDING // len(starts)
+    return replace(examples, groups=groups)
+
+
+def suited(recipe: Recipe, study: Study, options: Learning) -> Recipe:
+    """The recipe as the options and the kind of data need it."""
+    if name := options.get("encoder"):
+        recipe = recipe.with_encoder(os.fspath(name))
+    if study.task == "regression" or study.normalize_by:
+        recipe = recipe.with_ridge()
+    if 2 * sum(recording.holds_frames for recording in study.recordings) > len(study.recordings):
+        return recipe.for_given_frames()
+    if study.task == "speakers" and (recipe.audio.whole_s, recipe.audio.window_s) == (30, 20):
+        audio = replace(recipe.audio, whole_s=_SPEAKER_WHOLE_S, window_s=_SPEAKER_WINDOW_S)
+        recipe = replace(recipe, audio=audio)
+    if "encoder" in recipe.extraction().front_ends:
+        if recipe.encoder is None:
+            raise UsageError(
+                f"The recipe {recipe.name} has encoder views: name a model with --encoder."
+            )
+        name = recipe.encoder.name
+        name = os.path.abspath(name) if os.path.isdir(name) else name  # noqa: PTH100, PTH112
+        recipe = replace(recipe, encoder=Pretrained(name, recipe.encoder.load().digest))
+    return recipe
+
+
+def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepared:
+    """Extract once for all the recipes that treat audio alike."""
+    seed = options.get("seed", 0)
+    recipes = [suited(recipe, study, options) for recipe in recipes]
+    files = {at: recording.file for at, recording in enumerate(study.recordings) if recording.file}
+    _refuse_losses(
+        study,
+        {at: "there is no such file" for at, file in files.items() if not os.path.exists(file)},
+    )
+    shared: dict[Extraction, Extraction] = {}
+    keys = [replace(recipe.extraction(seed), front_ends=()) for recipe in recipes]
+    for key, recipe in zip(keys, recipes, strict=True):
+        names = {*shared.get(key, key).front_ends, *recipe.extraction().front_ends}
+        shared[key] = replace(key, front_ends=tuple(sorted(names)))
+    cache = open_cache() if options.get("cache", True) else None
+    sets = {
+        key: frameset(study.recordings, plan, cache, study.tested) for key, plan in shared.items()
+    }
+    lost = {at: str(error) for each in sets.values() for at, error in sorted(each.failures.items())}
+    _refuse_losses(study, lost)
+    skipped = tuple(Skipped(study.recordings[at].name, reason) for at, reason in lost.items())
+    for each in skipped:
+        log.warning("Skipped %s: %s", each.path, each.reason)
+    usable = np.ones(len(study.recordings), bool)
+    usable[list(lost)] = False
+    check_learnable(study, study.own & usable)
+    twins = _twins(sets[keys[0]].rows, len(usable))
+    groups = _joined(study.groups, twins, study.own)
+    return Prepared(
+        study, list(recipes), [sets[key] for key in keys], seed, usable, skipped, twins, groups
+    )
+
+
+def _refuse_losses(study: Study, lost: Mapping[int, str]) -> None:
+    usable = np.ones(len(study.recordings), bool)
+    usable[list(lost)] = False
+    tested = ~study.own & ~study.background
+    gone = np.setdiff1d(study.labels[study.own], study.labels[study.own & usable])
+    if any(
+        np.sum(part & ~usable) > _MOST_LOST * part.sum()
+        for part in (study.own, tested, study.background)
+    ):
+        verdict = (
+            f"{len(lost)} of {len(usable)} recordings cannot be used, which is more than a tenth"
+        )
+    elif len(gone):
+        verdict = (
+            f"No recording can be used of the class {listed([study.classes[c] for c in gone])}"
+        )
+    else:
+        return
+    lines = [f"  {study.recordings[at].name}: {reason}" for at, reason in lost.items()]
+    if len(lines) > _NAMED_IN_A_REFUSAL:
+        lines[_NAMED_IN_A_REFUSAL:] = ["  and more: `utterkin check` lists them all"]
+    raise DataError("\n".join([f"{verdict}. Mend or remove these:", *lines]))
+
+
+def _twins(rows: Rows, count: int) -> Integers:
+    """For each recording, the first that has the same samples."""
+    original = rows[rows["copy"] == 0]
+    content = np.arange(count, dtype=np.uint64)
+    content[original["owner"]] = 0
+    np.add.at(content, original["owner"], original["content"])
+    _, first, numbers = np.unique(content, return_index=True, return_inverse=True)
+    return first[numbers]
+
+
+def _joined(groups: Integers, twins: Integers, among: Mask) -> Integers:
+    groups = groups.copy()
+    for at in np.flatnonzero(among & (groups != groups[twins])):
+        groups[groups == groups[at]] = groups[twins[at]]
+    return groups

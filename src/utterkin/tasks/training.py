@@ -1,0 +1,83 @@
+"""Training a model on a whole corpus."""
+
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from utterkin.foundations.arrays import Mask
+from utterkin.foundations.version import VERSION
+from utterkin.learners.examples import NOBODY
+from utterkin.tasks.catalogue import find_recipe
+from utterkin.tasks.fitting import fit
+from utterkin.tasks.model import Model, Provenance
+from utterkin.tasks.options import Data, Training, running
+from utterkin.tasks.preparation import Prepared, prepare
+from utterkin.tasks.recipe import Recipe
+from utterkin.tasks.study import read_study
+from utterkin.tasks.voices import checked_rate, voices_of
+from utterkin.tasks.workspace import Workspace
+
+_LEAST_WHOLE_S = 10.0
+_FAR_LONGER = 3  # times the longest training recording
+
+
+def train(data: Data, **options: Unpack[Training]) -> Model:
+    """Learn from a folder or manifest of labelled recordings.
+
+    Options are those of `utterkin train`, such as `label="emotion"` or `recipe="gmm-slpmk"`.
+    """
+    with running(options, Training):
+        recipe, false_accept = chosen_recipe(options), checked_rate(options.get("false_accept"))
+        prepared = prepare(read_study(data, options), [recipe], options)
+        everyone: Mask = np.ones(len(prepared.usable), bool)
+        work, _ = prepared.workspace(prepared.frames[0], everyone)
+        model = fit_model(prepared, work, prepared.recipes[0], prepared.study.classes, false_accept)
+    if model.voices and model.voices.caveat:
+        prepared.study.note(model.voices.caveat)
+    return model
+
+
+def chosen_recipe(options: Training) -> Recipe:
+    recipe = find_recipe(options.get("recipe", "auto"))
+    return recipe.with_settings(components=options.get("components"), levels=options.get("levels"))
+
+
+def fit_model(
+    prepared: Prepared,
+    work: Workspace,
+    recipe: Recipe,
+    classes: tuple[str, ...],
+    false_accept: float | None,
+) -> Model:
+    study, examples = prepared.study, work.examples
+    fitted = fit(work, recipe, people=study.task == "speakers")
+    named = (examples.copies == 0) & (examples.labels != NOBODY)
+    first_rows = np.unique(examples.recordings[named], return_index=True)[1]
+    seconds = work.frames.rows["seconds"][work.rows[named]]
+    provenance = Provenance(
+        VERSION,
+        prepared.seed,
+        study.corpus.label_column or "label",
+        study.corpus.group_column,
+        tuple(np.bincount(examples.labels[named][first_rows]).tolist()),
+        len(prepared.skipped),
+        float(np.median(seconds)),
+    )
+    # New audio needs only the front ends of the views that were kept. If it is far longer than
+    # any training recording, it is scored in windows of their usual length.
+    used = {name for term in fitted.scorer.terms for name in term.view.prepared.features.front_ends}
+    audio = replace(
+        recipe.audio,
+        whole_s=min(recipe.audio.whole_s, max(_FAR_LONGER * float(seconds.max()), _LEAST_WHOLE_S)),
+        window_s=float(
+            np.clip(provenance.typical_s, min(1.0, recipe.audio.window_s), recipe.audio.window_s)
+        ),
+        copies=0,
+    )
+    encoder = recipe.encoder if "encoder" in used else None
+    plan = replace(work.frames.plan, front_ends=tuple(sorted(used)), audio=audio, encoder=encoder)
+    voices = voices_of(fitted, false_accept) if study.task == "speakers" else None
+    return Model(
+        study.task, classes, recipe, plan, fitted.scorer, provenance, study.normalize_by, voices
+    )
