@@ -8,6 +8,11 @@ WINDOW = 320
 HOP = 160
 
 
+def as_samples(signal: Floats) -> Floats:
+    """`signal` in the one form that the loops are compiled for, copied only if it is not."""
+    return np.require(signal, np.float32, ["C", "W"])
+
+
 def frame_count(samples: int) -> int:
     return 1 + max(samples - WINDOW, 0) // HOP
 

@@ -23,8 +23,11 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 def tiles(rows: int, columns: int) -> Floats:
-    """An unfilled matrix, its columns rounded up to whole vectors."""
-    return np.empty((rows, columns + -columns % LANES), np.float32)
+    """An unfilled matrix, its columns rounded up to whole vectors that each fill a cache line."""
+    columns += -columns % LANES
+    memory = np.empty(rows * columns + LANES, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -90,7 +93,7 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
             _as_vector(context, builder, value, kind)
             for value, kind in zip(arguments, signature.args, strict=True)
         )
-        return getattr(builder, instruction)(left, right, flags=["contract"])
+        return getattr(builder, instruction)(left, right, flags=["contract", "reassoc"])
 
     type_callable(operation)(lambda _: result_type)
     for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):

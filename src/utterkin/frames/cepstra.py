@@ -7,7 +7,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace
 from utterkin.foundations.errors import UsageError
-from utterkin.frames._grid import HOP, WINDOW, frame_count
+from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count
 from utterkin.frames._spectra import FFT_SIZE, PRE_EMPHASIS, TAPER, band_energies
 from utterkin.input.recording import RATE
 
@@ -56,8 +56,7 @@ class Cepstra:
         if len(signal) < WINDOW:
             signal = xp.concat([signal, like(signal, np.zeros(WINDOW - len(signal)))])
         if xp is np:
-            samples = np.require(signal, np.float32, "CW")
-            energies = band_energies(samples, frame_count(len(signal)), filters, spans)
+            energies = band_energies(as_samples(signal), frame_count(len(signal)), filters, spans)
         else:
             energies = _plain_band_energies(signal, filters)
         return xp.log(xp.maximum(energies, like(energies, self.floor)))

@@ -3,12 +3,13 @@
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import jit
-from utterkin.frames._grid import HOP, WINDOW, loud_level
+from utterkin.foundations.jit import jit, jit_finite
+from utterkin.frames._grid import HOP, WINDOW, as_samples, loud_level
 
 LOUD_RMS = 0.1  # of a conditioned signal's loud parts
 
 _SILENT = 1e-4  # 40 dB under the loud level
+_FAINT_STEP = 0.01  # of the range
 _LANDMARK = 0.7  # of the peak
 _NEGLIGIBLE = 0.02  # of all the energy
 
@@ -16,7 +17,7 @@ _NEGLIGIBLE = 0.02  # of all the energy
 def condition(signal: Floats) -> Floats:
     """The sounding part of `signal`, with no offset, at a fixed level and at least a frame long."""
     first, last = sounding(signal)
-    sound = np.require(signal[first:last], np.float32, "CW")
+    sound = as_samples(signal[first:last])
     offset = _mean(sound)
     gain = LOUD_RMS * np.sqrt(HOP / loud_level(_hop_energies(sound, offset, 0)))
     conditioned = np.zeros(max(len(sound), WINDOW), np.float32)
@@ -26,8 +27,10 @@ def condition(signal: Floats) -> Floats:
 
 def sounding(signal: Floats) -> tuple[int, int]:
     """The bounds for which `signal[first:last]` is the signal without its silent ends."""
-    signal = np.require(signal, np.float32, "CW")
-    begin, end = _padding(signal, 0, 1), len(signal) - _padding(signal, len(signal) - 1, -1)
+    signal = as_samples(signal)
+    faint = _FAINT_STEP * float(np.ptp(signal))
+    begin = _padding(signal, 0, 1, faint)
+    end = len(signal) - _padding(signal, len(signal) - 1, -1, faint)
     if end - begin <= WINDOW:
         return (begin, end) if begin < end else (0, len(signal))
     sound = signal[begin:end]
@@ -50,17 +53,22 @@ def sounding(signal: Floats) -> tuple[int, int]:
 
 
 @jit
-def _padding(signal: Floats, edge: int, step: int) -> int:
+def _padding(signal: Floats, edge: int, step: int, faint: float) -> int:
     """How many samples from `edge` inwards are digital silence, at whatever offset."""
-    padding = 0
-    while True:
+    padding, outermost = 0, True
+    while padding < len(signal):
         run, start = 0, edge + step * padding
         while padding + run < len(signal) and signal[start + step * run] == signal[start]:
             run += 1
-        # Padding may lie outside older silence at another offset, but a square wave is neither.
-        if run < (WINDOW if padding else 2):
-            return padding
+        # Padding may hide older silence at another offset, or repeated samples of a quiet end.
+        # Those must go as they would without it, but the flat tops of a square wave must stay.
+        if signal[start] != 0 and padding + run < len(signal):
+            quiet = abs(signal[start + step * run] - signal[start]) <= faint
+            if run < (2 if outermost or quiet else WINDOW):
+                break
+            outermost = False
         padding += run
+    return padding
 
 
 @jit
@@ -71,21 +79,15 @@ def _mean(sound: Floats) -> float:
     return total / max(len(sound), 1)
 
 
-@jit
+@jit_finite
 def _landmark(sound: Floats, offset: float) -> int:
     """Where the signal first nears its peak, smoothed since resampling alters the top band."""
-    heights = np.empty(len(sound) - 2, np.float32)
+    heights, peak = np.empty(len(sound) - 2, np.float32), np.float32(0)
     for i in range(len(heights)):
-        heights[i] = abs(sound[i] + 2.0 * sound[i + 1] + sound[i + 2] - 4 * offset)
-    # Positive floats sort as their bits do, and a maximum of integers vectorises.
-    bits, peak = heights.view(np.int32), np.empty(1, np.int32)
-    highest = bits[0]
-    for i in range(len(bits)):
-        highest = max(highest, bits[i])
-    peak[0] = highest
-    threshold = _LANDMARK * peak.view(np.float32)[0]
+        height = np.float32(abs(sound[i] + 2.0 * sound[i + 1] + sound[i + 2] - 4 * offset))
+        heights[i], peak = height, max(peak, height)
     for i in range(len(heights)):
-        if heights[i] >= threshold:
+        if heights[i] >= _LANDMARK * peak:
             return i
     return 0
 

@@ -10,11 +10,9 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats
 from utterkin.foundations.jit import jit
-from utterkin.frames._grid import HOP, WINDOW, frame_count, loud_level
+from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count, loud_level
 from utterkin.frames._lanes import LANES, load, spread, store, tiles
 from utterkin.input.recording import RATE
-
-LOWEST_HZ, HIGHEST_HZ = 55.0, 650.0
 
 _DECIMATION = 4
 _CUTOFF_HZ = 1100.0
@@ -25,12 +23,13 @@ _LAGS = 80
 _SPAN = _STRETCH + _LAGS
 _STEP = HOP // _DECIMATION
 
+# From 54 to 680 Hz. With whole steps to the octave, no pitch fits the grid better an octave down.
 _STATES = 6 * LANES
-_LOG_PITCHES = np.linspace(np.log(LOWEST_HZ), np.log(HIGHEST_HZ), _STATES, dtype=np.float32)
+_LOG_PITCHES = np.log(54 * 2 ** (np.arange(_STATES) / 26), dtype=np.float32)
 
 _BALLAST = 1e-3  # of the loud level: correlation fades out in frames as quiet as this
-_OCTAVE_COST = 0.04  # twice the period correlates as well as the period itself
-_SHARPNESS = 12.0  # log likelihood for each unit of squared correlation
+_OCTAVE_COST = 0.01  # twice the period correlates as well as the period itself
+_ROUGHNESS = 0.1  # the share of a steady voice that no period explains
 _JUMP_COST = 25.0  # log probability for each unit of log pitch between frames
 _RAREST = 1e-8  # keeps products of probabilities clear of slow denormal numbers
 _ENERGY_FLOOR = 1e-5
@@ -46,8 +45,9 @@ def prosody(signal: Floats) -> Floats:
     >>> round(float(np.exp(prosody(tone)[50, 0])), -1)
     200.0
     """
-    signal = np.require(signal, np.float32, "CW")
     frames = frame_count(len(signal))
+    # Samples after the last frame are not in the loud level, which must bound all that is used.
+    signal = as_samples(signal[: (frames - 1) * HOP + WINDOW])
     energies = _frame_energies(signal, frames)
     loud = loud_level(energies)
     correlations = _correlations(signal, frames, loud)
@@ -67,23 +67,26 @@ def _correlations(signal: Floats, frames: int, loud: float) -> Floats:
     """(T, states): how well each frame repeats at each pitch, from 0 to 1."""
     # The first span is centred on the first frame, and the last tile of frames is whole.
     lead = (_SPAN * _DECIMATION + _TAPS - WINDOW) // 2 - _DECIMATION // 2
-    narrow = np.empty((frames + LANES) * _STEP + _SPAN, np.float32)
-    padded = np.zeros(len(narrow) * _DECIMATION + _TAPS, np.float32)
-    padded[lead : lead + len(signal)] = signal
-    _decimate(padded, _low_pass() * np.float32(np.sqrt(WINDOW / loud)), narrow)
+    narrow = tiles(1, (frames + LANES) * _STEP + _SPAN)
+    phases = tiles(_DECIMATION, narrow.size + _TAPS // _DECIMATION)
+    _decimate(signal, lead, _low_pass() * np.float32(np.sqrt(WINDOW / loud)), phases, narrow)
     products, norms = tiles(_LAGS, frames), tiles(_LAGS, frames)
     scratch = tiles(_SPAN, LANES), tiles(_SPAN + 1, 2 * LANES)
-    _correlate(narrow, _BALLAST * _STRETCH, *scratch, products, norms)
+    _correlate(narrow[0], _BALLAST * _STRETCH, *scratch, products, norms)
     products /= np.sqrt(norms, out=norms)
     correlations: Floats = products[:, :frames].T @ _lags_to_pitches()
     return np.clip(correlations, 0, 1, out=correlations)
 
 
 def _likelihoods(correlations: Floats) -> Floats:
+    """The variance that each period leaves unexplained, to the power of -8."""
     octaves_down = (_LOG_PITCHES[-1] - _LOG_PITCHES) / np.float32(np.log(2))
-    scores = np.square(correlations)
-    scores *= _SHARPNESS * (1 - _OCTAVE_COST * octaves_down)
-    return np.exp(scores, out=scores)
+    values = np.square(correlations)
+    values *= _OCTAVE_COST * octaves_down - 1
+    values += 1 + _ROUGHNESS
+    for _ in range(3):
+        values *= values
+    return np.reciprocal(values, out=values)
 
 
 def _posteriors(likelihoods: Floats) -> Floats:
@@ -123,7 +126,9 @@ def _lags_to_pitches() -> Floats:
 @cache
 def _transitions() -> Floats:
     jumps = np.abs(_LOG_PITCHES[:, None] - _LOG_PITCHES)
-    return np.asarray(np.exp(-_JUMP_COST * jumps) + _RAREST, np.float32)
+    transitions = tiles(_STATES, _STATES)
+    transitions[:] = np.exp(-_JUMP_COST * jumps) + _RAREST
+    return transitions
 
 
 @jit
@@ -139,12 +144,17 @@ def _frame_energies(signal: Floats, frames: int) -> Floats:
 
 
 @jit
-def _decimate(signal: Floats, taps: Floats, narrow: Floats) -> None:
-    for n in range(len(narrow)):
-        total = np.float32(0)
+def _decimate(signal: Floats, lead: int, taps: Floats, phases: Floats, narrow: Floats) -> None:
+    """Filter `signal`, put after `lead` zeros, for every fourth sample only."""
+    for n in range(phases.shape[1]):
+        for phase in range(_DECIMATION):
+            i = n * _DECIMATION + phase - lead
+            phases[phase, n] = signal[np.uint64(i)] if 0 <= i < len(signal) else np.float32(0)
+    for n in range(0, narrow.shape[1], LANES):
+        total = spread(0)
         for i in range(_TAPS):
-            total += taps[i] * signal[n * _DECIMATION + i]
-        narrow[n] = total
+            total += taps[i] * load(phases, i % _DECIMATION, n + i // _DECIMATION)
+        store(narrow, 0, n, total)
 
 
 @jit
