@@ -3,7 +3,7 @@
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import jit, jit_finite
+from utterkin.foundations.jit import jit
 from utterkin.frames._grid import HOP, WINDOW, as_samples, loud_level
 
 LOUD_RMS = 0.1  # of a conditioned signal's loud parts
@@ -79,7 +79,7 @@ def _mean(sound: Floats) -> float:
     return total / max(len(sound), 1)
 
 
-@jit_finite
+@jit
 def _landmark(sound: Floats, offset: float) -> int:
     """Where the signal first nears its peak, smoothed since resampling alters the top band."""
     heights, peak = np.empty(len(sound) - 2, np.float32), np.float32(0)
