@@ -6,8 +6,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.I)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?)")
@@ -20,7 +23,7 @@ def text(value: object) -> str:
         return value.strip()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
-    if isinstance(value, float):
+    if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     return str(value).strip()
 
@@ -49,7 +52,7 @@ def unify(cells: Sequence[str]) -> tuple[tuple[str, ...], list[list[str]]]:
 
 def spelling_key(label: str) -> str:
     """Equal for labels that differ only in case or spacing."""
-    return tidy(label).casefold().replace(" ", "")
+    return tidy(label).translate(_FULL_WIDTH).casefold().replace(" ", "")
 
 
 class Numbers:
@@ -67,7 +70,7 @@ class Numbers:
 
     def number(self, cell: str) -> float:
         """Raises ValueError with the reason, to follow the cell's name."""
-        plain = tidy(cell).replace("−", "-")
+        plain = tidy(cell).translate(_FULL_WIDTH).replace("−", "-")
         if _EITHER.fullmatch(plain):
             if self._doubtful[plain[-4]]:
                 whole, rest = plain[:-4], plain[-3:]

@@ -19,6 +19,7 @@ from utterkin.input.names import naming, suited_preset, with_name_columns
 from utterkin.input.wording import counted, some
 
 UNKNOWN_GROUP = "(not given)"
+_MISSING_MARKERS = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "#REF!", "?", "-"}
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,10 @@ def _with_label(corpus: Corpus, column: str, required: bool, regress: bool) -> C
         )
     if regress and required:
         corpus.numbers()
+    elif markers := sorted(set(cells) & _MISSING_MARKERS):
+        corpus = corpus.noting(
+            f"{some(markers)} in {column} is read as a class. If it means none, empty the cells."
+        )
     return corpus
 
 

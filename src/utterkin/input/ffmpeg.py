@@ -71,7 +71,7 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
         try:
             frames = packet.decode()
         except av.FFmpegError:
-            # FFmpeg 8.0 cannot decode the packets that AMR sends in a pause.
+            # PyAV 18 cannot decode some packets of sound AMR files.
             bad += not track.codec_context.name.startswith("amr")
             if latest:
                 # Silence keeps later times in place.
@@ -96,16 +96,13 @@ def _stated_duration(container: Any, track: Any) -> float:
 
 
 def _samples(frame: Any) -> Floats:
-    """(n, channels). `to_ndarray` is several times slower, and crashes on 8 or more planes."""
     channels = frame.layout.nb_channels
     check_form(frame.sample_rate, channels)
-    kind = av.audio.frame.format_dtypes.get(frame.format.name)
-    if kind is None:
-        raise RecordingError(f"its sample format, {frame.format.name}, is not supported")
-    if frame.format.is_planar and channels > 1:
-        frame = av.AudioResampler(format=frame.format.packed).resample(frame)[0]
-    interleaved = np.frombuffer(frame.planes[0], kind, frame.samples * channels)
-    return as_float(interleaved.reshape(-1, channels))
+    try:
+        array = frame.to_ndarray()
+    except ValueError as error:
+        raise RecordingError(f"its sample format, {frame.format.name}, is not supported") from error
+    return as_float(array.T if frame.format.is_planar else array.reshape(-1, channels))
 
 
 def _joined(frames: Iterator[tuple[Floats, int]]) -> Iterator[Piece]:

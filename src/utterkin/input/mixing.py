@@ -93,5 +93,5 @@ class Mixer:
         return mono
 
     def _resample(self, mono: Floats, last: bool = False) -> Floats:
-        mono = np.ascontiguousarray(mono)
+        mono = mono.copy()  # never a view of the caller's array, or of a piece that rows share
         return mono if self._resampler is None else self._resampler.resample_chunk(mono, last=last)

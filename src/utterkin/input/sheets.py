@@ -37,7 +37,7 @@ def read_sheet(path: Path) -> Sheet:
     if content.startswith(b"PK\3\4"):
         return _from_workbook(content, path)
     written = to_text(content, path)
-    if written.lstrip().startswith(("{", "[")) and path.suffix.lower() not in (".csv", ".tsv"):
+    if "json" in path.suffix.lower() or written.lstrip().startswith('{"'):
         return from_records(_json_records(written, path), str(path))
     return _from_delimited(written, str(path))
 
@@ -65,7 +65,7 @@ def from_records(records: Iterable[tuple[int, Any]], name: str) -> Sheet:
 
 def _json_records(written: str, path: Path) -> Iterator[tuple[int, Any]]:
     as_list = written.lstrip().startswith("[")
-    for line, entry in enumerate([written] if as_list else written.split("\n"), 1):
+    for line, entry in enumerate([written] if as_list else io.StringIO(written, newline=None), 1):
         if entry.strip():
             try:
                 value = json.loads(entry)

@@ -1,7 +1,7 @@
 """Rows from the labelled intervals of a Praat TextGrid beside each recording."""
 
+import math
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def with_intervals(listing: Listing, tier: str, column: str) -> Listing:
     faults: list[str] = []
     for row, recording in enumerate(listing.recordings):
         try:
-            intervals = list(_intervals(recording, tier))
+            intervals = _intervals(recording, tier)
         except DataError as error:
             faults.append(str(error))
             continue
@@ -41,7 +41,7 @@ def with_intervals(listing: Listing, tier: str, column: str) -> Listing:
     return found
 
 
-def _intervals(recording: Recording, tier: str) -> Iterator[tuple[float, float, str]]:
+def _intervals(recording: Recording, tier: str) -> list[tuple[float, float, str]]:
     """Those that lie inside the recording, which a manifest may already have cut."""
     path = _beside(recording)
     inside = [
@@ -51,7 +51,7 @@ def _intervals(recording: Recording, tier: str) -> Iterator[tuple[float, float, 
     ]
     if not inside:
         raise DataError(f"{path} labels no interval of {recording.title}.")
-    yield from inside
+    return inside
 
 
 def _beside(recording: Recording) -> Path:
@@ -65,13 +65,17 @@ def _beside(recording: Recording) -> Path:
 def _tier(path: Path, wanted: str) -> list[tuple[float, float, str]]:
     written = to_text(read_bytes(path), path)
     try:
-        tiers = parseTextgridStr(written, includeEmptyIntervals=False)["tiers"]
+        # Without a final line break the parser drops the last interval of the short form.
+        tiers = parseTextgridStr(written + "\n", includeEmptyIntervals=False)["tiers"]
         names = [tier["name"] for tier in tiers]
         for tier in tiers:
             if tidy(tier["name"]).casefold() == tidy(wanted).casefold():
                 if tier["class"] != "IntervalTier":
                     raise DataError(f"The tier {wanted!r} of {path} has points, not intervals.")
-                return [(float(start), float(end), text) for start, end, text in tier["entries"]]
+                found = [(float(start), float(end), text) for start, end, text in tier["entries"]]
+                if not all(0 <= start <= end < math.inf for start, end, _ in found):
+                    raise DataError(f"The tier {wanted!r} of {path} has impossible times.")
+                return found
     except DataError:
         raise
     except Exception as error:  # The parser lets through whatever error a damaged file causes.
