@@ -71,7 +71,7 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
         try:
             frames = packet.decode()
         except av.FFmpegError:
-            # PyAV 18 cannot decode some packets of sound AMR files.
+            # PyAV 18 cannot decode the packets that AMR sends in a pause.
             bad += not track.codec_context.name.startswith("amr")
             if latest:
                 # Silence keeps later times in place.
@@ -90,6 +90,8 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
 def _stated_duration(container: Any, track: Any) -> float:
     """Seconds that the header promises, or 0 where FFmpeg only estimates them."""
     kind = container.format.name.split(",")[0]
+    if kind == "caf":  # Its duration is worked out from the file's size, but its frames are stated.
+        return float(track.frames * track.time_base)
     # An MP3 starts late exactly when it has the header that also counts its frames.
     exact = kind in _STATES_DURATION or (kind == "mp3" and track.start_time)
     return float((container.duration or 0) / av.time_base) if exact else 0.0

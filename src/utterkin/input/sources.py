@@ -37,7 +37,7 @@ def _is_one(items: Any) -> bool:
     if isinstance(items, str | bytes | bytearray | memoryview | Mapping) or hasattr(items, "read"):
         return True
     if hasattr(items, "dtype"):  # An array of samples is one item; an array of paths is several.
-        return getattr(items.dtype, "kind", "f") not in "OUT"
+        return getattr(items.dtype, "kind", "f") not in "OUT" and str(items.dtype) != "String"
     return _pair(items) is not None or not isinstance(items, Iterable) or hasattr(items, "columns")
 
 
