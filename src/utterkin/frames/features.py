@@ -10,7 +10,8 @@ from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.jit import jit
 from utterkin.foundations.values import Between
-from utterkin.frames.front_ends import FRAME_LEVEL, FrontEnd
+from utterkin.frames.cepstra import Cepstra
+from utterkin.frames.front_ends import FRAME_LEVEL, STATIC_WIDTHS, FrontEnd
 from utterkin.frames.sequences import Sequences
 
 
@@ -22,14 +23,13 @@ class Scaler:
     scale: Floats
 
     @classmethod
-    def fit(cls, rows: Floats, *, standardise: bool = True) -> "Scaler":
+    def fit(cls, rows: Floats) -> "Scaler":
+        """To zero mean and unit variance."""
         mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
-        scale = np.ones_like(mean)
-        if standardise:
-            centred = rows - mean
-            spread = np.sqrt(np.einsum("nd,nd->d", centred, centred) / len(rows))
-            # A constant column stays 0, and its rounding noise is not blown up.
-            np.divide(1, spread, out=scale, where=spread > 1e-5 * np.abs(mean) + 1e-18)
+        centred, scale = rows - mean, np.ones_like(mean)
+        spread = np.sqrt(np.einsum("nd,nd->d", centred, centred) / len(rows))
+        # A constant column stays 0, and its rounding noise is not blown up.
+        np.divide(1, spread, out=scale, where=spread > 1e-5 * np.abs(mean) + 1e-18)
         return cls(mean, scale)
 
 
@@ -40,7 +40,8 @@ class Features:
     front_ends: tuple[FrontEnd, ...] = ("mfcc",)
     deltas: Annotated[int, Between(0, 2)] = 2
     centre: tuple[FrontEnd, ...] = ()  # the front ends that lose each recording's own mean
-    standardise: bool = False  # to unit variance over the training frames
+    standardise: bool = False  # each front end to unit variance over the training frames
+    time: Annotated[float, Between(0, 100)] = 0.0  # the deviation of a column of relative time
     range_db: Annotated[float, Between(1, 200)] | None = None  # keeps frames this near the loudest
 
     def __post_init__(self) -> None:
@@ -65,15 +66,35 @@ class Features:
             kept = energy >= loudest - self.range_db * np.log(10) / 10
             lengths = np.add.reduceat(kept, first.offsets[:-1], dtype=np.int64)[rows]
         widths = [streams[name].frames.shape[1] * (self.deltas + 1) for name in self.front_ends]
-        out = np.empty((lengths.sum(), sum(widths)), np.float32)
-        scaler = scaler or Scaler(*np.repeat(np.array([[0], [1]], np.float32), sum(widths), axis=1))
-        if len(scaler.mean) != sum(widths):
+        columns = sum(widths) + bool(self.time)
+        out = np.empty((lengths.sum(), columns), np.float32)
+        scaler = scaler or Scaler(np.zeros(columns, np.float32), np.ones(columns, np.float32))
+        if len(scaler.mean) != columns:
             raise ValueError("the scaler was fitted to frames of another width")
         for name, width, stop in zip(self.front_ends, widths, np.cumsum(widths), strict=True):
             part = slice(stop - width, stop)
             mean, scale, centre = scaler.mean[part], scaler.scale[part], name in self.centre
             _fill(streams[name].frames, cuts, kept, centre, mean, scale, out, part.start)
-        return Sequences(out, np.concatenate([[0], np.cumsum(lengths)]))
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        if self.time:
+            from_middle = np.arange(len(out)) + 0.5 - np.repeat(offsets[1:] - lengths / 2, lengths)
+            out[:, -1] = from_middle * np.repeat(self.time * np.sqrt(12) / lengths, lengths)
+        return Sequences(out, offsets)
+
+    def scaler(self, frames: Floats) -> Scaler:
+        """Fitted to unscaled frames. It always centres: the E-step cancels badly far from 0."""
+        each = Scaler.fit(frames)
+        scale, start = np.ones_like(each.scale), 0
+        for name in self.front_ends if self.standardise else ():
+            statics = STATIC_WIDTHS.get(name)
+            width = statics * (self.deltas + 1) if statics else len(scale) - bool(self.time)
+            part, start = slice(start, start + width), start + width
+            # Cepstra share one factor, or their noisy deltas would steer K-means.
+            common = np.mean(each.scale[part] ** -2.0) ** -0.5
+            scale[part] = common if isinstance(FRAME_LEVEL.get(name), Cepstra) else each.scale[part]
+        if self.time:
+            each.mean[-1] = 0
+        return Scaler(each.mean, scale)
 
 
 @jit

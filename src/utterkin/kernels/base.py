@@ -8,7 +8,7 @@ from utterkin.foundations.arrays import Array
 from utterkin.foundations.values import Between
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.comparisons import Comparison, Dot
-from utterkin.vocabularies.mixture import Mixture
+from utterkin.vocabularies.base import Vocabulary
 from utterkin.vocabularies.statistics import Statistics, statistics
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ class Kernel(ABC):
 
 
 def whole_statistics(
-    mixture: Mixture, sequences: Sequences, *, counts_only: bool = False
+    vocabulary: Vocabulary, sequences: Sequences, *, counts_only: bool = False
 ) -> Statistics:
     """Statistics of each whole sequence, shaped (sequences, components, ...)."""
-    found = statistics(mixture, sequences.frames, sequences.cuts(), counts_only=counts_only)
+    found = statistics(vocabulary, sequences.frames, sequences.cuts(), counts_only=counts_only)
     return Statistics(found.moments[:, 0], found.log_likelihood)

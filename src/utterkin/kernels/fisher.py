@@ -5,15 +5,18 @@ the paper's form: each class's own mixture, whitened by the diagonal of the Fish
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, like, namespace, unit_rows
+from utterkin.foundations.values import Between
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.base import Coder, Components, Kernel, whole_statistics
 from utterkin.kernels.material import Material
 from utterkin.kernels.per_class import PerClassCoder
+from utterkin.vocabularies.base import Vocabulary
 from utterkin.vocabularies.mixture import Mixture
 
 
@@ -22,6 +25,7 @@ class Fisher(Kernel):
     kind: ClassVar[str] = "fisher"
     components: Components = 64
     per_class: bool = False
+    softness: Annotated[float, Between(1, 100)] = 1.0  # a temperature on the responsibilities
 
     @property
     def uses_labels(self) -> bool:
@@ -29,9 +33,9 @@ class Fisher(Kernel):
 
     def fit(self, material: Material) -> Coder:
         if not self.per_class:
-            return FisherCoder(material.mixture(self.components))
+            return FisherCoder(material.mixture(self.components), softness=self.softness)
         mixtures = [members.mixture(self.components) for members in material.classes()]
-        return PerClassCoder(tuple(_whitened(mixture, material) for mixture in mixtures))
+        return PerClassCoder(tuple(_whitened(m, self.softness, material) for m in mixtures))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +43,36 @@ class FisherCoder(Coder):
     kind: ClassVar[str] = "fisher"
     mixture: Mixture
     whitening: Floats | None = None  # without it, signed square roots scaled to unit length
+    softness: float = 1.0
+
+    @cached_property
+    def _assigner(self) -> Vocabulary:
+        return _Softened(self.mixture, self.softness)
 
     def encode(self, sequences: Sequences) -> Array:
-        found = gradient(self.mixture, sequences)
+        found = gradient(self.mixture, sequences, self._assigner)
         xp = namespace(found)
         if self.whitening is not None:
             return found * like(found, self.whitening)
         return unit_rows(xp.copysign(xp.sqrt(xp.abs(found)), found))
 
 
-def gradient(mixture: Mixture, sequences: Sequences) -> Array:
+@dataclass(frozen=True, eq=False)
+class _Softened(Vocabulary):
+    """Shares each frame among more components, so that a code moves less when a frame does."""
+
+    hard: ClassVar[bool] = False
+    mixture: Mixture
+    softness: float
+
+    @cached_property
+    def table(self) -> Floats:
+        return self.mixture.table / self.softness
+
+
+def gradient(mixture: Mixture, sequences: Sequences, assigner: Vocabulary | None = None) -> Array:
     """By weights, means and deviations, each over its closed-form Fisher information."""
-    found = whole_statistics(mixture, sequences)
+    found = whole_statistics(assigner or mixture, sequences)
     xp, n, f = namespace(found.moments), found.counts[..., None], found.sums
     w, mu, v = (like(f, a) for a in (mixture.weights[:, None], mixture.means, mixture.variances))
     frames = like(f, sequences.lengths[:, None])
@@ -63,7 +85,8 @@ def gradient(mixture: Mixture, sequences: Sequences) -> Array:
     return xp.concat([xp.reshape(part, (len(sequences), -1)) for part in parts], axis=1) / frames
 
 
-def _whitened(mixture: Mixture, material: Material) -> FisherCoder:
-    information = np.mean(material.some_codes(FisherCoder(mixture, np.ones(1))) ** 2, axis=0)
+def _whitened(mixture: Mixture, softness: float, material: Material) -> FisherCoder:
+    raw = material.some_codes(FisherCoder(mixture, np.ones(1), softness))
+    information = np.mean(raw**2, axis=0)
     information = np.maximum(information, 1e-6 * information.mean() + 1e-30)
-    return FisherCoder(mixture, 1 / np.sqrt(information * len(information)))
+    return FisherCoder(mixture, 1 / np.sqrt(information * len(information)), softness)

@@ -83,9 +83,7 @@ class Material:
             return self.parent.prepared
         if self.features.front_ends == ("encoder",):
             return Prepared(self.features, None)
-        # Always centred: the E-step's expanded square cancels badly far from the origin.
-        frames = self._draw(_LEAST_SAMPLE)
-        return Prepared(self.features, Scaler.fit(frames, standardise=self.features.standardise))
+        return Prepared(self.features, self.features.scaler(self._draw(_LEAST_SAMPLE)))
 
     def classes(self) -> list["Material"]:
         """The material of each class, on the same scale as ours."""

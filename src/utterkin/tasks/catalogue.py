@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from utterkin import kernels
 from utterkin.foundations.errors import UsageError
 from utterkin.frames.extraction import Audio
 from utterkin.frames.features import Features
+from utterkin.frames.front_ends import FrontEnd
 from utterkin.kernels.base import Kernel
 from utterkin.kernels.material import Effort
 from utterkin.learners.base import Direct, Ridge, Svm
@@ -35,11 +37,21 @@ PAPER = (
     _paper("gmm-slpmk", kernels.SegmentPyramid("mixture")),
 )
 
+
+def _frames(*front_ends: FrontEnd, centred: bool = False, **settings: Any) -> Features:
+    return Features(front_ends, centre=front_ends[:1] * centred, standardise=True, **settings)
+
+
+_SOFT = kernels.Fisher(64, softness=2.0)
+
 AUTO = Recipe(
     "auto",
     (
-        View("cepstra", kernels.Fisher(32), Features(("cepstra",), standardise=True)),
-        View("prosody", kernels.Fisher(32), Features(("prosody",), standardise=True)),
+        View("delivery", _SOFT, _frames("cepstra", "prosody", centred=True, time=4.0), weight=1.5),
+        View("shape", kernels.Fisher(64, softness=3.0), _frames("coarse-cepstra", time=3.0)),
+        View("timbre", _SOFT, _frames("rich-cepstra", deltas=1)),
+        View("voice", _SOFT, _frames("rich-cepstra", centred=True)),
+        View("pyramid", kernels.SegmentPyramid("mixture", 64, 3), _frames("prosody"), weight=0.3),
     ),
     Ridge(),
     Audio(condition=True, copies=2),

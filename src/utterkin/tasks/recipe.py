@@ -107,11 +107,13 @@ class Recipe:
             raise UsageError("An encoder needs audio, and these recordings are frames.")
         if self.extraction().front_ends == ("given",):
             return self
-        views: dict[Kernel, View] = {}
+        views: dict[tuple[Kernel, Features], View] = {}
         for view in self.views:
-            features = Features(("given",), deltas=0, standardise=view.features.standardise)
+            features = replace(
+                view.features, front_ends=("given",), deltas=0, centre=(), range_db=None
+            )
             name = f"{to_plain(view.kernel)['kind']}-{len(views) + 1}"
-            views.setdefault(view.kernel, View(name, view.kernel, features))
+            views.setdefault((view.kernel, features), View(name, view.kernel, features))
         return replace(self, views=tuple(views.values()), audio=Audio())
 
     def to_toml(self) -> str:
