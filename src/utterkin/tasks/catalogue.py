@@ -29,12 +29,12 @@ PAPER = (
     _paper("adapted-gmm", kernels.Likelihood(256, adapted=True)),
     _paper("gmm-imk", kernels.IntermediateMatching()),
     _paper("fisher", kernels.Fisher()),
-    _paper("supervector", kernels.Supervector()),
-    _paper("psk", kernels.ProbabilisticSequence()),
-    _paper("cb-slpmk", kernels.SegmentPyramid("codebook")),
+    _paper("supervector", kernels.Supervector(128, relevance=4.0)),
+    _paper("psk", kernels.ProbabilisticSequence(512)),
+    _paper("cb-slpmk", kernels.SegmentPyramid("codebook", 512)),
     _paper("gumi", kernels.MeanInterval()),
-    _paper("gmm-pmk", kernels.MixturePyramid()),
-    _paper("gmm-slpmk", kernels.SegmentPyramid("mixture")),
+    _paper("gmm-pmk", kernels.MixturePyramid(512)),
+    _paper("gmm-slpmk", kernels.SegmentPyramid("mixture", 512)),
 )
 
 
