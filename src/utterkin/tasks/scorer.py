@@ -37,7 +37,8 @@ class Term:
     @classmethod
     def of(cls, view: FittedView, codes: Array, coefficients: Array) -> "Term":
         references, condensed = view.coder.comparison.condense(codes, view.weight * coefficients)
-        return cls(view, to_numpy(condensed), None if references is None else to_numpy(references))
+        condensed = np.ascontiguousarray(to_numpy(condensed))  # as when loaded, to round alike
+        return cls(view, condensed, None if references is None else to_numpy(references))
 
     def scores(self, codes: Array) -> Floats:
         return to_numpy(self.view.coder.comparison.apply(codes, self.references, self.coefficients))
