@@ -7,11 +7,14 @@ from typing import Any, Unpack
 from utterkin.foundations import archive
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Extraction
+from utterkin.tasks.explanation_neighbours import Neighbours
 from utterkin.tasks.options import AudioInput, Running, running
 from utterkin.tasks.prediction import Prediction, predict
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import Scorer
 from utterkin.tasks.study import Task
+from utterkin.tasks.timeline import LiveTimeline, timeline
+from utterkin.tasks.timeline_labels import Span
 from utterkin.tasks.voices import Voices
 
 
@@ -38,6 +41,7 @@ class Model:
     provenance: Provenance
     normalize_by: str | None = None
     voices: Voices | None = None
+    neighbours: Neighbours | None = None
 
     def predict(
         self,
@@ -47,15 +51,42 @@ class Model:
         normalize_by: str | None = None,
         false_accept: float | None = None,
         closed_set: bool = False,
+        explain: bool = False,
         **options: Unpack[Running],
     ) -> list[Prediction]:
         """One prediction for each recording, in order. One that cannot be read gets a reason.
 
         `audio` is a file, folder, manifest, bytes, file object or `(samples, rate)`, or a list.
         A model of speakers answers "unknown" for strangers, unless `closed_set`.
+        With `explain`, each answer's `explanation` gives the views and seconds that spoke for it
+        and, under "nearest", the names of training recordings like it.
         """
         with running(options, Running):
-            return predict(self, audio, channel, normalize_by, false_accept, closed_set)
+            return predict(self, audio, channel, normalize_by, false_accept, closed_set, explain)
+
+    def timeline(
+        self,
+        audio: AudioInput,
+        *,
+        channel: int | None = None,
+        false_accept: float | None = None,
+        closed_set: bool = False,
+        **options: Unpack[Running],
+    ) -> list[Span]:
+        """Spans that cover one recording of any length, with silence and strangers marked."""
+        with running(options, Running):
+            return timeline(self, audio, channel, false_accept, closed_set)
+
+    def live_timeline(
+        self,
+        rate: float,
+        channels: int = 1,
+        *,
+        false_accept: float | None = None,
+        closed_set: bool = False,
+    ) -> LiveTimeline:
+        """The same spans from blocks at `rate` Hz: call `feed(block)` for each, then `finish()`."""
+        return LiveTimeline(self, rate, channels, false_accept, closed_set)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. An earlier file at `path` stays whole if this fails."""

@@ -12,12 +12,13 @@ from utterkin.foundations.errors import RecordingError, SilenceError, UsageError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import ROW, Batch, Extracted, Extraction, Rows, extract
 from utterkin.frames.frameset import batched
+from utterkin.input.cells import column_key
 from utterkin.input.corpus import Corpus
 from utterkin.input.recording import Recording
 from utterkin.input.sources import recordings
 from utterkin.tasks.options import AudioInput
 from utterkin.tasks.scorer import LEAST_FOR_NORMALISING, pool, row_scores
-from utterkin.tasks.study import label_key, log, numbered
+from utterkin.tasks.study import log, numbered
 from utterkin.tasks.voices import checked_rate
 
 if TYPE_CHECKING:
@@ -59,9 +60,9 @@ def predict(
     normalize_by: str | None,
     false_accept: float | None,
     closed_set: bool,
+    explain: bool = False,
 ) -> list[Prediction]:
-    if checked_rate(false_accept) and not model.voices:
-        raise UsageError("A false-accept rate needs a model of speakers.")
+    check_stranger_options(model, false_accept, closed_set)
     corpus = recordings(audio, channel=channel)
     speakers = _speakers(model, corpus, normalize_by)
     found = recording_scores(model, corpus.recordings)
@@ -73,9 +74,7 @@ def predict(
         answers = dict(
             zip(scored, answer(model, scores, whose, false_accept, closed_set), strict=True)
         )
-    if model.voices and model.voices.strangers is None and not closed_set:
-        log.warning(model.voices.caveat)
-    return [
+    predictions = [
         Prediction(
             recording.name,
             start=recording.start,
@@ -88,6 +87,18 @@ def predict(
         )
         for at, (recording, scores) in enumerate(zip(corpus.recordings, found, strict=True))
     ]
+    if not explain:
+        return predictions
+    from utterkin.tasks.explanation import explained
+
+    return explained(model, corpus.recordings, predictions, speakers)
+
+
+def check_stranger_options(model: "Model", false_accept: float | None, closed_set: bool) -> None:
+    if checked_rate(false_accept) and not model.voices:
+        raise UsageError("A false-accept rate needs a model of speakers.")
+    if model.voices and model.voices.strangers is None and not closed_set:
+        log.warning(model.voices.caveat)
 
 
 def answer(
@@ -121,13 +132,13 @@ def answer(
 
 
 def _speakers(model: "Model", corpus: Corpus, column: str | None) -> Integers | None:
-    if column is not None and label_key(column) == "none":
+    if column is not None and column_key(column) == "none":
         return None
     if model.normalize_by is None:
         if column:
             raise UsageError("This model has no normalised form. Train it with --normalize-by.")
         return None
-    if column is None and label_key(model.normalize_by) not in map(label_key, corpus.columns):
+    if column is None and column_key(model.normalize_by) not in map(column_key, corpus.columns):
         log.warning(
             "The plain form of the model answered. For the normalised one, give a manifest with a"
             f" {model.normalize_by} column and {LEAST_FOR_NORMALISING} or more recordings of each."

@@ -9,6 +9,7 @@ from utterkin.foundations.arrays import Mask
 from utterkin.foundations.version import VERSION
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.catalogue import find_recipe
+from utterkin.tasks.explanation_neighbours import neighbours_of
 from utterkin.tasks.fitting import fit
 from utterkin.tasks.model import Model, Provenance
 from utterkin.tasks.options import Data, Training, running
@@ -33,6 +34,7 @@ def train(data: Data, **options: Unpack[Training]) -> Model:
         everyone: Mask = np.ones(len(prepared.usable), bool)
         work, _ = prepared.workspace(prepared.frames[0], everyone)
         model = fit_model(prepared, work, prepared.recipes[0], prepared.study.classes, false_accept)
+        model = replace(model, neighbours=neighbours_of(prepared.study, work, model.scorer))
     if model.voices and model.voices.caveat:
         prepared.study.note(model.voices.caveat)
     return model
