@@ -10,8 +10,11 @@ import typer
 
 from utterkin.cli import applying, learning
 from utterkin.foundations.errors import UsageError, UtterkinError
+from utterkin.foundations.progress import clear_bars
 from utterkin.foundations.text import printable
 from utterkin.foundations.version import VERSION
+
+_INTERRUPTED = 130  # the exit status that Typer gives to Ctrl-C
 
 app = typer.Typer(
     help="Classify, identify and search recordings from a small labelled set. Start with: demo",
@@ -54,6 +57,20 @@ class _Notes(logging.Handler):
         print(f"note: {printable(record.getMessage())}", file=sys.stderr)
 
 
+def _run() -> None:
+    try:
+        app(prog_name="utterkin")
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            clear_bars()
+            sys.stdout.flush()
+            # An ordinary exit would wait for the blocks that other threads are working on.
+            os._exit(_INTERRUPTED)
+        raise
+    finally:
+        clear_bars()
+
+
 def main() -> None:
     # Collecting while the libraries load costs a tenth of a short command's time.
     gc.set_threshold(200_000)
@@ -61,7 +78,7 @@ def main() -> None:
     logger = logging.getLogger("utterkin")
     logger.handlers, logger.propagate = [_Notes()], False
     try:
-        app(prog_name="utterkin")
+        _run()
     except UtterkinError as error:
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

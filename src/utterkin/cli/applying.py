@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 import utterkin
+from utterkin.cli import display
 from utterkin.cli import options as shared
 from utterkin.cli.options import Audio, Json, ModelFile, check_outputs, option, taking
 from utterkin.cli.output import emit, write_predictions
@@ -43,11 +44,11 @@ def predict(
     entries = [prediction.to_dict() for prediction in found]
     if output:
         write_predictions(output, entries, loaded.classes)
-    emit(json, entries, "predictions", found, output)
+    emit(json, entries, display.predictions, found, output)
     raise Exit(any(prediction.status == "error" for prediction in found))
 
 
 def info(model: ModelFile, json: Json = False) -> None:
     """Show what a model knows and how it was made."""
     loaded = utterkin.load(model)
-    emit(json, loaded.info(), "model", loaded, model)
+    emit(json, loaded.info(), display.model, loaded, model)

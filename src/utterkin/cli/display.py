@@ -1,11 +1,12 @@
-"""Each result as a person reads it."""
+"""Each result as a person reads it. Every command imports this, so its own imports are light."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from statistics import stdev
 from typing import TYPE_CHECKING, Any
 
 from utterkin.cli.screen import percent, say, table
+from utterkin.input.wording import some
 
 if TYPE_CHECKING:
     from utterkin import Comparison, Evaluation, Model, Prediction
@@ -35,6 +36,8 @@ def _heading(result: "Evaluation") -> str:
 
 
 def evaluation(result: "Evaluation") -> None:
+    from statistics import stdev
+
     say(f"{_heading(result)}; recipe {result.recipe.name}")
     say()
     folds = list(result.by(result.fold_names).values())
@@ -82,7 +85,8 @@ def _worst_classes(result: "Evaluation") -> None:
         (name for name, recall in result.recall.items() if recall < 1), key=result.recall.get
     )
     say(
-        f"{len(result.recall) - len(missed)} classes have no mistakes. --json has the whole confusion matrix."
+        f"{len(result.recall) - len(missed)} classes have no mistakes."
+        " --json has the whole confusion matrix."
     )
     rows = []
     for name in missed[:_MOST_CLASSES]:
@@ -101,19 +105,21 @@ def _worst_classes(result: "Evaluation") -> None:
 def _voices(result: "Evaluation") -> None:
     rates, costs = result.open_set, result.detection_cost
     say(
-        f"EER {100 * result.eer:.2f}%, minDCF {result.min_dcf:.3f} (target prior {costs['target_prior']},"
-        f" miss cost {costs['miss']:g}, false-accept cost {costs['false_accept']:g})."
+        f"EER {100 * result.eer:.2f}%, minDCF {result.min_dcf:.3f} (target prior"
+        f" {costs['target_prior']}, miss cost {costs['miss']:g}, false-accept cost"
+        f" {costs['false_accept']:g})."
     )
-    if rates["false_accept_aim"] is not None:
-        strangers = (
-            f"{percent(rates['strangers_accepted'])} of {rates['strangers']} strangers' recordings are accepted."
-            if rates["strangers"]
-            else "No stranger was tested; put some in a --test set to measure them."
-        )
-        say(
-            f"Aiming to accept {percent(rates['false_accept_aim'])} of strangers, {percent(rates['named_correctly'])}"
-            f" of enrolled people's recordings are named correctly and {percent(rates['turned_away'])} turned away. {strangers}"
-        )
+    if rates["false_accept_aim"] is None:
+        return
+    strangers = "No stranger was tested; put some in a --test set to measure them."
+    if rates["strangers"]:
+        share = percent(rates["strangers_accepted"])
+        strangers = f"{share} of {rates['strangers']} strangers' recordings are accepted."
+    say(
+        f"Aiming to accept {percent(rates['false_accept_aim'])} of strangers,"
+        f" {percent(rates['named_correctly'])} of enrolled people's recordings are named correctly"
+        f" and {percent(rates['turned_away'])} turned away. {strangers}"
+    )
 
 
 def comparison(result: "Comparison") -> None:
@@ -163,10 +169,12 @@ def comparison(result: "Comparison") -> None:
     say()
     if any(gap and not gap.distinguishable for gap in result.differences):
         say(
-            f"~ cannot be told apart from the best: p is 0.05 or more, swapping answers by {best.drawn}, with Holm's correction."
+            "~ cannot be told apart from the best: p is 0.05 or more, swapping answers by"
+            f" {best.drawn}, with Holm's correction."
         )
     say(
-        "The best of several on the same folds looks better than it is. Shared work is timed with the first recipe to need it."
+        "The best of several on the same folds looks better than it is."
+        " Shared work is timed with the first recipe to need it."
     )
     say(best.meaning)
 
@@ -174,16 +182,12 @@ def comparison(result: "Comparison") -> None:
 def model(trained: "Model", path: Path) -> None:
     facts = trained.info()
     skipped = f", {facts['skipped']} skipped" if facts["skipped"] else ""
-    counts = [
-        f"{name} ({count})"
-        for name, count in zip(trained.classes, facts["recordings"], strict=False)
-    ]
-    more = f" and {len(counts) - _MOST_CLASSES} more" if counts[_MOST_CLASSES:] else ""
     rows = {
         "Model": path,
         "Learned": f"{facts['label']} ({trained.task})",
-        "Classes": ", ".join(counts[:_MOST_CLASSES]) + more,
-        "Trained on": f"{sum(facts['recordings'])} recordings{skipped}; an example is about {facts['typical_s']:.1f} s",
+        "Classes": _tally(dict(zip(trained.classes, facts["recordings"], strict=False))),
+        "Trained on": f"{sum(facts['recordings'])} recordings{skipped};"
+        f" an example is about {facts['typical_s']:.1f} s",
         "Grouped by": facts["group"],
         "Recipe": facts["recipe"],
         "C or lambda": facts["regularisation"] and f"{facts['regularisation']:.3g}",
@@ -221,10 +225,47 @@ def predictions(found: list["Prediction"], written_to: Path | None = None) -> No
     table((), rows, "<")
     if written_to:
         counts = Counter(each.status for each in found)
-        say(
-            f"Wrote {written_to}: {', '.join(f'{count} {status}' for status, count in counts.items())}."
-        )
+        told = ", ".join(f"{count} {status}" for status, count in counts.items())
+        say(f"Wrote {written_to}: {told}.")
 
 
 def findings(found: "Findings") -> None:
-    raise NotImplementedError
+    lengths = found.durations
+    rows = {
+        "Recordings": f"{found.recordings}, of which {found.usable} can be used",
+        "Duration": lengths
+        and f"{lengths.total / 60:.1f} min in all; from {lengths.shortest:.2f} to"
+        f" {lengths.longest:.2f} s, median {lengths.median:.2f} s",
+        "Rates in Hz": _tally(found.rates),
+        "Channels": _tally(found.channels),
+        f"Groups ({found.group_column})": _tally(found.groups, 8),
+    }
+    table((), ((key, value) for key, value in rows.items() if value), "<")
+    if found.classes:
+        say()
+        _class_sizes(found)
+    if found.unreadable or found.silent:
+        say()
+        unusable = [(each.path, each.reason) for each in found.unreadable]
+        table(("Cannot be used", "Why"), unusable + [(p, "silent") for p in found.silent], "<")
+    say()
+    for note in found.notes:
+        say(f"Note: {note}")
+    for problem in found.problems:
+        say(f"Problem: {problem}")
+    if not found.problems:
+        say("No problems found.")
+
+
+def _class_sizes(found: "Findings") -> None:
+    names, grouped = list(found.classes), bool(found.groups_per_class)
+    if len(names) > _MOST_CLASSES:
+        say(f"The smallest of {len(names)} classes; --json has them all.")
+        names = sorted(names, key=found.classes.__getitem__)[:_MOST_CLASSES]
+    header = (f"Class ({found.label_column})", "Recordings", "Groups" if grouped else "")
+    rows = ((name, found.classes[name], found.groups_per_class.get(name, "")) for name in names)
+    table(header, rows, "<>")
+
+
+def _tally(counts: Mapping[Any, int], most: int = _MOST_CLASSES) -> str:
+    return some((f"{name} ({count})" for name, count in counts.items()), most)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 import utterkin
+from utterkin.cli import display
 from utterkin.cli import options as shared
 from utterkin.cli.options import Data, Json, check_outputs, option, split_options, taking
 from utterkin.cli.output import emit, write_predictions
@@ -20,11 +21,20 @@ def demo() -> None:
 
 
 @taking(shared.reading)
-def check(data: Data, json: Json = False, jobs: shared.Jobs = None, **options: Any) -> None:
-    """Count a corpus, and find bad files, duplicates and shortcuts."""
-    findings = utterkin.check(data, jobs=jobs, **options)
-    emit(json, findings.to_dict(), "findings", findings)
-    raise Exit(0)
+def check(
+    data: Data,
+    regress: shared.Regress = False,
+    jobs: shared.Jobs = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Count a corpus, and find bad files, duplicates and shortcuts.
+
+    The exit status is 1 if a recording cannot be read.
+    """
+    findings = utterkin.check(data, regress=regress, jobs=jobs, **options)
+    emit(json, findings.to_dict(), display.findings, findings)
+    raise Exit(bool(findings.unreadable))
 
 
 @taking(shared.reading, shared.splitting, shared.one_recipe, shared.learning, shared.running)
@@ -39,7 +49,7 @@ def evaluate(
     """Measure how well the recordings can be classified."""
     check_outputs([predictions], _inputs(data, options))
     result = utterkin.evaluate(data, **split_options(options))
-    emit(json, result.to_dict(), "evaluation", result)
+    emit(json, result.to_dict(), display.evaluation, result)
     if predictions:
         write_predictions(predictions, result.predictions(), result.classes)
 
@@ -63,7 +73,7 @@ def compare(
         levels=_grid("--levels", levels),
         **split_options(options),
     )
-    emit(json, result.to_list(), "comparison", result)
+    emit(json, result.to_list(), display.comparison, result)
 
 
 @taking(shared.reading, shared.one_recipe, shared.learning, shared.running)
@@ -77,7 +87,7 @@ def train(
     check_outputs([output], _inputs(data, options))
     model = utterkin.train(data, **options)
     model.save(output)
-    emit(json, model.info(), "model", model, output)
+    emit(json, model.info(), display.model, model, output)
 
 
 def recipe(

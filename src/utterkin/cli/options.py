@@ -25,6 +25,7 @@ Audio = Annotated[list[str], Argument(metavar="AUDIO...", help="Files, folders o
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Channel = Annotated[int | None, option("N", "Take this channel, from 1. Default: mix them.")]
+Regress = Annotated[bool, Option("--regress", help="The label is a number.")]
 Jobs = Annotated[int | None, option("N", "Cores to use. Default: all.")]
 FalseAccept = Annotated[
     float | None, option("RATE", "The share of strangers' recordings to accept. Default: 0.05.")
@@ -55,7 +56,7 @@ def learning(
         Literal["classes", "speakers"] | None,
         Option(help="Speakers get EER and 'unknown'. Default: speakers if the label is speaker."),
     ] = None,
-    regress: Annotated[bool, Option("--regress", help="The label is a number.")] = False,
+    regress: Regress = False,
     encoder: Annotated[
         str | None,
         option("NAME", "Add a pretrained encoder, such as openai/whisper-base, or a folder."),
@@ -110,9 +111,10 @@ def taking(*groups: Callable[..., None]) -> Callable[[Command], Command]:
     """Give a command, through its `**options`, the parameters of each group."""
 
     def extend(command: Command) -> Command:
+        functions: list[Callable[..., None]] = [command, *groups]
         parameters = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for function in (command, *groups)
+            for function in functions
             for parameter in inspect.signature(function).parameters.values()
             if parameter.kind != parameter.VAR_KEYWORD
         ]

@@ -1,22 +1,24 @@
 """Where a command's result goes: JSON or text on stdout, or a CSV file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVarTuple
 
 from utterkin.foundations.files import write_text
 from utterkin.foundations.text import as_csv
 
+Subject = TypeVarTuple("Subject")
 
-def emit(as_json: bool, document: Any, display: str, *subject: Any) -> None:
-    """Print `document`, or have the function of that name in `display` show the subject."""
+
+def emit(
+    as_json: bool, document: Any, show: Callable[[*Subject], None], *subject: *Subject
+) -> None:
+    """Print `document` as JSON, or have `show` put the subject in words."""
     if as_json:
         print(json.dumps(document, indent=2, allow_nan=False))
     else:
-        from utterkin.cli import display as displays
-
-        getattr(displays, display)(*subject)
+        show(*subject)
 
 
 def write_predictions(path: Path, entries: list[dict[str, Any]], classes: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Sentences and tables on stdout. Whatever passes through here is shown as it is, never acted on."""
+"""Sentences and tables on stdout. Whatever passes through is shown as it is, never acted on."""
 
 import shutil
 import textwrap

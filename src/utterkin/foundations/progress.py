@@ -2,43 +2,60 @@
 
 import sys
 import threading
-import time
 from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from typing import TypeVar
 
 Item = TypeVar("Item")
 
 _PATIENCE_S = 0.4
 
 
-@cache
-def _bars() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
+class _Bars:
+    """The bars of one loop and of those inside it."""
 
-    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        self.progress = Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        # On a timer, since the very first item may be the slow one.
+        self._opening = threading.Timer(_PATIENCE_S, self.progress.start)
+        self._opening.daemon = True
+        self._opening.start()
+
+    def close(self) -> None:
+        self._opening.cancel()
+        self._opening.join()
+        if self.progress.live.is_started:
+            self.progress.stop()
+
+
+_shown: list[_Bars] = []  # at most one
 
 
 def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items` under a bar. Bars nest."""
-    on_terminal = sys.stderr is not None and sys.stderr.isatty()
+    on_terminal = _shown or (sys.stderr is not None and sys.stderr.isatty())
     if not on_terminal or threading.current_thread() is not threading.main_thread():
         yield from items
         return
-    bars = _bars()
-    task = bars.add_task(what, total=total)
-    began = time.monotonic()
+    if not _shown:
+        _shown.append(_Bars())
+    bars = _shown[0]
+    task = bars.progress.add_task(what, total=total)
     try:
         for item in items:
-            if time.monotonic() - began > _PATIENCE_S:
-                bars.start()
             yield item
-            bars.advance(task)
+            bars.progress.advance(task)
     finally:
-        bars.remove_task(task)
-        if not bars.tasks and bars.live.is_started:
-            bars.stop()
+        bars.progress.remove_task(task)
+        if not bars.progress.tasks and bars in _shown:
+            clear_bars()
+
+
+def clear_bars() -> None:
+    """Give the terminal back, even if an error has left a loop unfinished."""
+    while _shown:
+        _shown.pop().close()

@@ -99,7 +99,7 @@ def _build_dataclass(cls: Any, plain: dict[str, Any], where: str) -> Any:
     return cls(**{key: _build(hints[key], item, f"{where}.{key}") for key, item in plain.items()})
 
 
-def _family(cls: type) -> Iterator[Any]:
+def _family(cls: Any) -> Iterator[Any]:
     yield cls
     for child in cls.__subclasses__():
         yield from _family(child)

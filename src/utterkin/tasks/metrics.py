@@ -19,8 +19,8 @@ def confusion(truth: Integers, predicted: Integers, classes: int) -> Integers:
 def class_terms(truth: Integers, predicted: Integers, units: Integers, classes: int) -> Floats:
     """For each unit, its right answers and then its recordings, by class. These add."""
     terms = np.zeros((units.max() + 1, 2, classes))
-    np.add.at(terms, (units, 0, truth), truth == predicted)
-    np.add.at(terms, (units, 1, truth), 1)
+    np.add.at(terms[:, 0], (units, truth), truth == predicted)
+    np.add.at(terms[:, 1], (units, truth), 1)
     return terms
 
 

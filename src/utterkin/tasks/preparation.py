@@ -11,10 +11,11 @@ from utterkin.foundations.errors import DataError, UsageError
 from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction, Pretrained, Rows
 from utterkin.frames.frameset import FrameSet, audible, frameset
+from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY, Examples
 from utterkin.tasks.options import Learning
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.study import Study, check_learnable, listed, log
+from utterkin.tasks.study import Study, check_learnable, log
 from utterkin.tasks.workspace import Workspace
 
 _MOST_LOST = 0.1
@@ -104,10 +105,9 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     seed = options.get("seed", 0)
     recipes = [suited(recipe, study, options) for recipe in recipes]
     files = {at: recording.file for at, recording in enumerate(study.recordings) if recording.file}
-    _refuse_losses(
-        study,
-        {at: "there is no such file" for at, file in files.items() if not os.path.exists(file)},
-    )
+    # Path.exists raises on overlong names.
+    missing = [at for at, file in files.items() if not os.path.exists(file)]  # noqa: PTH110
+    _refuse_losses(study, dict.fromkeys(missing, "there is no such file"))
     shared: dict[Extraction, Extraction] = {}
     keys = [replace(recipe.extraction(seed), front_ends=()) for recipe in recipes]
     for key, recipe in zip(keys, recipes, strict=True):
@@ -145,12 +145,10 @@ def _refuse_losses(study: Study, lost: Mapping[int, str]) -> None:
             f"{len(lost)} of {len(usable)} recordings cannot be used, which is more than a tenth"
         )
     elif len(gone):
-        verdict = (
-            f"No recording can be used of the class {listed([study.classes[c] for c in gone])}"
-        )
+        verdict = f"No recording can be used of the class {some(study.classes[c] for c in gone)}"
     else:
         return
-    lines = [f"  {study.recordings[at].name}: {reason}" for at, reason in lost.items()]
+    lines = [f"  {study.recordings[at].title}: {reason}" for at, reason in lost.items()]
     if len(lines) > _NAMED_IN_A_REFUSAL:
         lines[_NAMED_IN_A_REFUSAL:] = ["  and more: `utterkin check` lists them all"]
     raise DataError("\n".join([f"{verdict}. Mend or remove these:", *lines]))

@@ -173,7 +173,7 @@ class Evaluation:
                 truth = self.classes[self.truth[at]]
                 found = Prediction(item.name, "ok", self.classes[self.predicted[at]], shares)
             found = replace(
-                found, start=item.start, end=item.end, form=self.forms and self.forms[at]
+                found, start=item.start, end=item.end, form=self.forms[at] if self.forms else None
             )
             entries.append(
                 found.to_dict()

@@ -6,9 +6,10 @@ import numpy as np
 
 from utterkin.foundations.arrays import Integers, Mask, indices_by
 from utterkin.foundations.errors import DataError, UsageError
+from utterkin.input.wording import some
 from utterkin.learners.folds import grouped_folds
 from utterkin.tasks.options import Splitting
-from utterkin.tasks.study import Study, check_learnable, listed, numbered
+from utterkin.tasks.study import Study, check_learnable, numbered
 
 _DEFAULT_FOLDS = 5
 
@@ -45,7 +46,7 @@ def split(
         for name, test in tests.items()
     ]
     for fold in folds:
-        check_learnable(study, fold.training, f"Without fold {fold.name}, the training set")
+        check_learnable(study, fold.training, fold.name)
     if not any(np.isin(study.labels[f.test], study.labels[f.training]).any() for f in folds):
         raise DataError(
             "No test recording's class is also in training, so nothing can be scored. Each class"
@@ -57,7 +58,7 @@ def split(
 def _given(study: Study, column: str, own: Mask) -> dict[str, Mask]:
     names = study.corpus.column(column)
     if blank := [r.name for r, name in zip(study.recordings, names, strict=False) if not name]:
-        raise DataError(f"The column {column} is empty for {listed(blank)}. Give each a fold.")
+        raise DataError(f"The column {column} is empty for {some(blank)}. Give each a fold.")
     numbers = np.resize(numbered(names), len(own))
     firsts = sorted(
         (rows[0] for rows in indices_by(numbers[: len(names)])),
@@ -98,13 +99,12 @@ def note_faults(study: Study, folds: list[Fold], twins: Integers) -> None:
         absent |= set(np.setdiff1d(study.labels[fold.test], study.labels[fold.training]).tolist())
         straddling += np.flatnonzero(fold.test & np.isin(twins, twins[fold.training])).tolist()
     if absent and study.task == "classes":
-        study.note(
-            f"Absent from training when tested, and so counted as errors: {listed([study.classes[c] for c in sorted(absent)])}."
-        )
+        names = some(study.classes[label] for label in sorted(absent))
+        study.note(f"Absent from training when tested, and so counted as errors: {names}.")
     if straddling:
         study.note(
             f"{len(straddling)} test recordings have an exact duplicate in training, which inflates"
-            f" the figure: {listed([study.recordings[at].name for at in straddling])}."
+            f" the figure: {some(study.recordings[at].title for at in straddling)}."
         )
 
 

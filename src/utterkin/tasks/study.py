@@ -9,8 +9,12 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import DataError, UsageError
+from utterkin.input import roles
+from utterkin.input.cells import column_key, spelling_key
 from utterkin.input.corpus import Corpus, read_corpus
+from utterkin.input.defaults import is_speaker
 from utterkin.input.recording import Recording
+from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.options import Data, Learning
 
@@ -81,12 +85,13 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
     notes = list(corpus.notes)
     if (source := options.get("background")) is not None:
         voices = read(source, None, "none", labelled=False)
-        known = {label_key(name) for name in classes}
-        people = _column(voices, corpus.label_column, "speaker", "label")
-        others = [i for i, name in enumerate(people) if label_key(name) not in known]
+        known = {spelling_key(name) for name in classes}
+        people = _column(voices, corpus.label_column, *roles.SPEAKER, "label")
+        others = [i for i, name in enumerate(people) if spelling_key(name) not in known]
         if len(others) < len(people):
             notes.append(
-                f"{len(people) - len(others)} background recordings are of people in the corpus, and were left out."
+                f"{len(people) - len(others)} background recordings are of people in the corpus,"
+                " and were left out."
             )
         recordings += [voices.recordings[i] for i in others]
         labels += [NOBODY] * len(others)
@@ -124,18 +129,21 @@ def _task(corpus: Corpus, options: Learning) -> Task:
         if task:
             raise UsageError("Give a task or ask for regression, not both.")
         task = "regression"
-    task = task or ("speakers" if label_key(corpus.label_column or "") == "speaker" else "classes")
+    label = corpus.label_column or ""
+    task = task or ("speakers" if is_speaker(label) else "classes")
     if task != "speakers" and any(
         options.get(key) is not None for key in ("background", "false_accept")
     ):
         raise UsageError("Background voices and a false-accept rate need --task speakers.")
     column = options.get("normalize_by")
-    if column and (task == "speakers" or label_key(column) == label_key(corpus.label_column or "")):
+    if column and (task == "speakers" or column_key(column) == column_key(label)):
         raise UsageError(f"Normalising by {column} would remove what is to be learned.")
     return task
 
 
-def check_learnable(study: Study, training: Mask, where: str = "The corpus") -> None:
+def check_learnable(study: Study, training: Mask, fold: str | None = None) -> None:
+    """Refuse a corpus, or what is left of it without a `fold`, that holds nothing to learn."""
+    where = "The corpus" if fold is None else f"Without fold {fold}, the training set"
     if study.values is not None:
         if training.sum() < 3 or np.ptp(study.values[training]) == 0:
             raise DataError(
@@ -146,23 +154,19 @@ def check_learnable(study: Study, training: Mask, where: str = "The corpus") -> 
     present = [study.classes[label] for label in np.flatnonzero(counts)]
     if len(present) < 2:
         raise DataError(
-            f"{where} has only the class {listed(present) or 'none'}. At least two are needed."
+            f"{where} has only the class {some(present) or 'none'}. At least two are needed."
         )
-    if study.task == "classes" and np.sum(counts > 1) < 2 and where == "The corpus":
+    if study.task == "classes" and np.sum(counts > 1) < 2 and fold is None:
         raise DataError(
-            f"Of the {len(present)} classes ({listed(present)}), {np.sum(counts == 1)} have just one"
+            f"Of the {len(present)} classes ({some(present)}), {np.sum(counts == 1)} have just one"
             " recording. At least two classes need two or more: is the label column the right one?"
         )
-
-
-def label_key(text: str) -> str:
-    return " ".join(text.split()).casefold()
 
 
 def _unified(labels: Iterable[str]) -> list[str]:
     """A test set's labels, spelt as the training set spells them."""
     spelling: dict[str, str] = {}
-    return [spelling.setdefault(label_key(label), label) for label in labels]
+    return [spelling.setdefault(spelling_key(label), label) for label in labels]
 
 
 def _natural_order(name: str) -> tuple[bool, int, str]:
@@ -172,26 +176,16 @@ def _natural_order(name: str) -> tuple[bool, int, str]:
 
 def _column(corpus: Corpus, *names: str | None) -> Sequence[str]:
     """The first of the named columns that the corpus has, or blanks."""
-    present = {label_key(name): values for name, values in corpus.columns.items()}
-    for name in filter(None, names):
-        if name == corpus.group_column and corpus.groups:
-            return corpus.groups
-        if label_key(name) in present:
-            return present[label_key(name)]
-    return [""] * len(corpus.recordings)
+    column = roles.find(corpus.columns, map(column_key, filter(None, names)))
+    return corpus.columns[column] if column else [""] * len(corpus.recordings)
 
 
 def numbered(names: Sequence[str], blank: int | None = None) -> Integers:
-    """Equal names get equal numbers. Each blank gets one of its own, unless `blank` is given."""
+    """Names spelt alike get equal numbers. Each blank gets its own, unless `blank` is given."""
     numbers: dict[str | int, int] = {}
     found = [
-        numbers.setdefault(label_key(name) or at, len(numbers)) for at, name in enumerate(names)
+        numbers.setdefault(spelling_key(name) or at, len(numbers)) for at, name in enumerate(names)
     ]
     return np.array(
         [n if name or blank is None else blank for n, name in zip(found, names, strict=True)]
     )
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
