@@ -13,7 +13,7 @@ from utterkin.kernels.base import Coder, Components, Kernel, whole_statistics
 from utterkin.kernels.comparisons import Intersection
 from utterkin.kernels.material import Material
 from utterkin.kernels.segment_pyramid import Scale, pyramid_code
-from utterkin.vocabularies.mixture import Mixture, refine, split
+from utterkin.vocabularies.mixture import Mixture
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,10 @@ class MixturePyramid(Kernel):
     scale: Scale = "cosine"
 
     def fit(self, material: Material) -> Coder:
-        finest, mixtures = material.affordable(self.components), [material.mixture(1)]
-        while (size := len(mixtures[-1].weights)) < finest:
-            size = min(2 * size, finest)
-            grown = split(mixtures[-1], size)
-            mixtures.append(refine(grown, material.sample(size), material.effort.steps))
-        return MixturePyramidCoder(tuple(mixtures), self.scale)
+        # Each level is fitted afresh: EM takes many steps to part the halves of a split Gaussian.
+        coarser = (material.affordable(self.components) - 1).bit_length()
+        sizes = [2**level for level in range(coarser)] + [self.components]
+        return MixturePyramidCoder(tuple(map(material.mixture, sizes)), self.scale)
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,11 +53,12 @@ class ProbabilisticSequenceCoder(Coder):
 
 
 def whitened(mixture: Mixture, sample: Sample, ridge: float) -> ProbabilisticSequenceCoder:
-    identity = np.eye(len(mixture.weights))
-    moment = sum(current().map(_second_moment, sample.blocks, mixture), 0 * identity)
-    moment /= len(sample.frames)
-    lower = np.linalg.cholesky(moment + ridge * np.trace(moment) / len(moment) * identity)
-    return ProbabilisticSequenceCoder(mixture, np.ascontiguousarray(np.linalg.inv(lower).T))
+    nothing = np.zeros((len(mixture.weights),) * 2)
+    moment = sum(current().map(_second_moment, sample.blocks, mixture), nothing)
+    # Not Cholesky: summed in single precision, S can fall short of definite by more than λ.
+    values, vectors = np.linalg.eigh(moment / len(sample.frames))
+    whitening = vectors / np.sqrt(np.abs(values) + ridge * values.mean())
+    return ProbabilisticSequenceCoder(mixture, np.ascontiguousarray(whitening, np.float32))
 
 
 def _second_moment(frames: Array, mixture: Mixture) -> Floats:

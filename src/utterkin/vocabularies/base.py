@@ -1,5 +1,6 @@
 """What the E-step needs of a codebook or a mixture."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,16 @@ class Vocabulary(ABC):
     def table(self) -> Floats:
         """A column for each component: a frame's log score is [x², x, 1] or [x, 1] times this."""
 
+    @property
+    def width(self) -> int:
+        """The number of features in a frame."""
+        return (len(self.table) - 1) // (1 if self.hard else 2)
+
+    @property
+    def unit(self) -> float:
+        """Of the compiled loop's scores: bits for 2^x. Rescaling would break a codebook's ties."""
+        return 1.0 if self.hard else math.log(2)
+
     @cached_property
-    def table_in_bits(self) -> Floats:
-        return np.multiply(self.table, np.log2(np.e), dtype=np.float32, order="C")
+    def table_in_units(self) -> Floats:
+        return np.divide(self.table, self.unit, dtype=np.float32, order="C")

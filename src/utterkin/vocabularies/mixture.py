@@ -1,4 +1,4 @@
-"""A Gaussian mixture with diagonal covariances: EM, splitting and MAP adaptation."""
+"""A Gaussian mixture with diagonal covariances: EM and MAP adaptation."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,20 +63,6 @@ def maximise(found: Statistics, old: Mixture, floor: Floats) -> Mixture:
         counts / counts.sum(),
         np.where(used, means, old.means),
         np.where(used, variances, old.variances),
-    )
-
-
-def split(mixture: Mixture, components: int) -> Mixture:
-    """Grow to at most twice the size, by splitting the heaviest components at μ ± 0.2 √v."""
-    heavy = np.argsort(-mixture.weights, kind="stable")[: components - len(mixture.weights)]
-    weights, means = mixture.weights.copy(), mixture.means.copy()
-    step = 0.2 * np.sqrt(mixture.variances[heavy])
-    weights[heavy] /= 2
-    means[heavy] -= step
-    return Mixture(
-        np.concatenate([weights, weights[heavy]]),
-        np.concatenate([means, means[heavy] + 2 * step]),
-        np.concatenate([mixture.variances, mixture.variances[heavy]]),
     )
 
 

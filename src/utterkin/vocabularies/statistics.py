@@ -49,15 +49,15 @@ def statistics(
     Row i of `cuts` holds the bounds of sequence i's segments. Log likelihoods are one a sequence.
     """
     table, width = vocabulary.table, frames.shape[1]
-    if len(table) not in (width + 1, 2 * width + 1):
+    if width != vocabulary.width:
         raise ValueError("the vocabulary was fitted to frames of another width")
     columns = 1 if counts_only else 2 * width + 1
     if not (isinstance(frames, np.ndarray) and frames.dtype == np.float32):
         return plain_statistics(vocabulary, frames, cuts, columns)
     moments = np.zeros((len(cuts), cuts.shape[1] - 1, table.shape[1], columns), np.float32)
     log_likelihood = np.zeros(len(cuts))
-    _accumulate(frames, cuts, vocabulary.table_in_bits, vocabulary.hard, moments, log_likelihood)
-    return Statistics(moments, log_likelihood * np.log(2))
+    _accumulate(frames, cuts, vocabulary.table_in_units, vocabulary.hard, moments, log_likelihood)
+    return Statistics(moments, log_likelihood * vocabulary.unit)
 
 
 def expanded(frames: Array) -> Array:
