@@ -1,9 +1,9 @@
 """Several recipes on the same folds, ranked, with paired differences from the best."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any, Unpack, overload
 
 import numpy as np
@@ -85,36 +85,52 @@ def compare(
     "paper" stands for the paper's ten systems. Other options are those of `evaluate`.
     """
     with running(options, Comparing):
-        found = cross_validate(data, _cells(recipes, components, levels), options)
+        cells = _cells(_chosen(recipes), components=components, levels=levels)
+        found = cross_validate(data, cells, options)
     return Comparison(tuple(sorted(found, key=lambda each: -each.figures[each.headline])))
 
 
-def _cells(
-    recipes: RecipeLike | Iterable[RecipeLike], components: Grid, levels: Grid
-) -> list[Recipe]:
+def _cells(recipes: list[Recipe], **grids: Grid) -> list[Recipe]:
+    for key, grid in grids.items():
+        values = _listed(grid)
+        if not values:
+            raise UsageError(f"Give at least one value of {key}.")
+        # If no recipe has the setting, `with_settings` is left to say so.
+        taking = [recipe for recipe in recipes if recipe.setting(key)] or recipes
+        recipes = [
+            cell
+            for recipe in recipes
+            for cell in (_varied(recipe, key, values) if recipe in taking else [recipe])
+        ]
+    return list(dict.fromkeys(recipes))
+
+
+def _listed(grid: Any) -> list[Any]:
+    return list(grid) if isinstance(grid, Iterable) and not isinstance(grid, str) else [grid]
+
+
+def _varied(recipe: Recipe, key: str, values: list[int | None]) -> list[Recipe]:
+    """Largest first, since a shallower pyramid is cut from the codes of a deeper one."""
+    cells = (recipe.with_settings(**{key: value}) for value in values)
+    return sorted(cells, key=lambda cell: -(cell.setting(key) or 0))
+
+
+def _chosen(recipes: RecipeLike | Iterable[RecipeLike]) -> list[Recipe]:
     if isinstance(recipes, str):
         recipes = [name.strip() for name in recipes.split(",") if name.strip()]
-    names = list(recipes) if isinstance(recipes, Iterable) else [recipes]
-    chosen = [
-        each for name in names for each in (PAPER if name == "paper" else [find_recipe(name)])
-    ]
-    if not chosen:
+    found: list[Recipe] = []
+    for name in recipes if isinstance(recipes, Iterable) else [recipes]:
+        is_paper = isinstance(name, str) and name.strip().lower() == "paper"
+        found += PAPER if is_paper else [find_recipe(name)]
+    if not found:
         raise UsageError("Name at least one recipe to compare.")
-
-    def values(key: str, grid: Grid, recipe: Recipe) -> Sequence[int | None]:
-        if grid is None or (recipe.setting(key) is None and any(r.setting(key) for r in chosen)):
-            return [None]
-        # Deepest first, since a shallower pyramid is cut from the codes of a deeper one.
-        return sorted(grid, reverse=True) if isinstance(grid, Iterable) else [grid]
-
-    cells = (
-        recipe.with_settings(components=q, levels=j)
-        for recipe in chosen
-        for q, j in product(
-            values("components", components, recipe), values("levels", levels, recipe)
-        )
-    )
-    return list(dict.fromkeys(cells))
+    # An edited copy of a printed recipe still bears the name of its original.
+    seen: Counter[str] = Counter()
+    chosen = []
+    for recipe in dict.fromkeys(found):
+        seen[name := recipe.name] += 1
+        chosen.append(replace(recipe, name=f"{name} ({seen[name]})") if seen[name] > 1 else recipe)
+    return chosen
 
 
 def swap_test(first: Evaluation, second: Evaluation) -> float:
