@@ -106,6 +106,7 @@ def test_any_container_of_sequences_will_do(estimator):
         (np.ones((5, 3)), "3 features, not 4"),
         (np.full((5, 4), np.nan), "NaN"),
         (np.full((5, 4), np.inf), "infinite"),
+        (np.full((5, 4), -1e30), "rescale"),
         (np.ones((0, 4)), "no frames"),
         (np.ones(4), r"not \(frames, features\)"),
         ([[1, 2, 3, 4], [1]], "do not form an array"),

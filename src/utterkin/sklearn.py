@@ -128,7 +128,8 @@ class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[m
 
     def predict(self, X: Collection) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
-        return np.take(self.classes_, best)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
 
     def predict_proba(self, X: Collection) -> Floats:
         """Shaped (sequences, classes), and calibrated for classes that are equally likely."""

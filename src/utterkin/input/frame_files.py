@@ -30,6 +30,8 @@ def read_frames(recording: Recording) -> Floats:
         frames = np.array(array, np.float32, order="C")
     if not np.isfinite(frames).all():
         raise RecordingError("its frames hold NaN or infinite values")
+    if max(frames.max(), -frames.min()) > 1e12:  # scores are sums of squares, in single precision
+        raise RecordingError("its frames hold values beyond ±1e12; rescale them")
     return frames
 
 
