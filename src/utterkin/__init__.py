@@ -18,22 +18,30 @@ if TYPE_CHECKING:
     from utterkin.tasks.checking import check
     from utterkin.tasks.comparison import Comparison, compare
     from utterkin.tasks.evaluation import evaluate
+    from utterkin.tasks.index import Index, index, open_index
     from utterkin.tasks.model import Model, load
     from utterkin.tasks.prediction import Prediction
     from utterkin.tasks.results import Evaluation
+    from utterkin.tasks.timeline_formats import format_timeline
+    from utterkin.tasks.timeline_labels import Span
     from utterkin.tasks.training import train
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Comparison": "comparison",
     "Evaluation": "results",
+    "Index": "index",
     "Model": "model",
     "Prediction": "prediction",
+    "Span": "timeline_labels",
     "check": "checking",
     "compare": "comparison",
     "evaluate": "evaluation",
     "find_recipe": "catalogue",
+    "format_timeline": "timeline_formats",
+    "index": "index",
     "load": "model",
+    "open_index": "index",
     "train": "training",
 }
 
@@ -41,9 +49,11 @@ __all__ = [
     "Comparison",
     "DataError",
     "Evaluation",
+    "Index",
     "Model",
     "ModelFileError",
     "Prediction",
+    "Span",
     "UsageError",
     "UtterkinError",
     "__version__",
@@ -51,7 +61,10 @@ __all__ = [
     "compare",
     "evaluate",
     "find_recipe",
+    "format_timeline",
+    "index",
     "load",
+    "open_index",
     "train",
 ]
 

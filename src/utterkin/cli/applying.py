@@ -8,8 +8,11 @@ from typer import Exit, Option
 import utterkin
 from utterkin.cli import display
 from utterkin.cli import options as shared
+from utterkin.cli.explanations import explained_predictions
 from utterkin.cli.options import Audio, Json, ModelFile, check_outputs, option, taking
 from utterkin.cli.output import emit, write_predictions
+
+ClosedSet = Annotated[bool, Option("--closed-set", help="Name someone, even for a stranger.")]
 
 
 @taking(shared.running)
@@ -24,8 +27,9 @@ def predict(
         str | None, option("COL", "The manifest's speaker column, or none. Default: as trained.")
     ] = None,
     false_accept: shared.FalseAccept = None,
-    closed_set: Annotated[
-        bool, Option("--closed-set", help="Name someone, even for a stranger.")
+    closed_set: ClosedSet = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show the views, seconds and examples behind each answer.")
     ] = False,
     json: Json = False,
     **options: Any,
@@ -39,12 +43,13 @@ def predict(
         normalize_by=normalize_by,
         false_accept=false_accept,
         closed_set=closed_set,
+        explain=explain,
         **options,
     )
     entries = [prediction.to_dict() for prediction in found]
     if output:
         write_predictions(output, entries, loaded.classes)
-    emit(json, entries, display.predictions, found, output)
+    emit(json, entries, explained_predictions if explain else display.predictions, found, output)
     raise Exit(any(prediction.status == "error" for prediction in found))
 
 

@@ -16,9 +16,13 @@ _UNKNOWN = "[unknown]"
 
 def format_timeline(spans: Sequence[Span], form: str, *, name: str = "audio") -> str:
     """`form` is csv, json, textgrid, audacity or rttm. RTTM gives `name` as the recording's."""
+    return _WRITERS[checked_format(form)](spans, name)
+
+
+def checked_format(form: str) -> str:
     if form.lower() not in _WRITERS:
         raise UsageError(f"There is no format {form!r}. Formats: {', '.join(_WRITERS)}.")
-    return _WRITERS[form.lower()](spans, name)
+    return form.lower()
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
