@@ -37,7 +37,7 @@ def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
         archive.writestr(zipfile.ZipInfo(_VALUES), values)
         for number, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.ascontiguousarray(array), allow_pickle=False)
+                np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
         header = {"holds": what, "version": FORMAT_VERSION, "seal": _seal(archive)}
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
 
@@ -91,4 +91,7 @@ def _array(archive: zipfile.ZipFile, number: int) -> np.ndarray[Any, Any]:
     with archive.open(f"{number}.npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        return np.frombuffer(bytearray(member.read()), dtype, math.prod(shape)).reshape(shape)
+        values = np.frombuffer(bytearray(member.read()), dtype)
+    if len(values) != math.prod(shape):
+        raise ValueError("the array's header does not describe its data")
+    return values.reshape(shape)

@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from utterkin.foundations.arrays import Integers, Mask, indices_by
-from utterkin.foundations.errors import DataError, UsageError
+from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction, Pretrained, Rows
 from utterkin.frames.frameset import FrameSet, audible, frameset
 from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY, Examples
 from utterkin.tasks.options import Learning
+from utterkin.tasks.prediction import Status, failure_status
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.study import Study, check_learnable, log
 from utterkin.tasks.workspace import Workspace
 
 _MOST_LOST = 0.1
 _NAMED_IN_A_REFUSAL = 50
-_SPEAKER_WHOLE_S, _SPEAKER_WINDOW_S = 8.0, 3.0
 _PARTS_OF_A_LONE_RECORDING = 4
 
 
@@ -28,6 +28,7 @@ _PARTS_OF_A_LONE_RECORDING = 4
 class Skipped:
     path: str
     reason: str
+    status: Status = "error"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +87,8 @@ def suited(recipe: Recipe, study: Study, options: Learning) -> Recipe:
         recipe = recipe.with_ridge()
     if 2 * sum(recording.holds_frames for recording in study.recordings) > len(study.recordings):
         return recipe.for_given_frames()
-    if study.task == "speakers" and (recipe.audio.whole_s, recipe.audio.window_s) == (30, 20):
-        audio = replace(recipe.audio, whole_s=_SPEAKER_WHOLE_S, window_s=_SPEAKER_WINDOW_S)
-        recipe = replace(recipe, audio=audio)
+    if study.task == "speakers":
+        recipe = recipe.for_speakers()
     if "encoder" in recipe.extraction().front_ends:
         if recipe.encoder is None:
             raise UsageError(
@@ -107,7 +107,7 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     files = {at: recording.file for at, recording in enumerate(study.recordings) if recording.file}
     # Path.exists raises on overlong names.
     missing = [at for at, file in files.items() if not os.path.exists(file)]  # noqa: PTH110
-    _refuse_losses(study, dict.fromkeys(missing, "there is no such file"))
+    _refuse_losses(study, dict.fromkeys(missing, RecordingError("there is no such file")))
     shared: dict[Extraction, Extraction] = {}
     keys = [replace(recipe.extraction(seed), front_ends=()) for recipe in recipes]
     for key, recipe in zip(keys, recipes, strict=True):
@@ -117,9 +117,12 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     sets = {
         key: frameset(study.recordings, plan, cache, study.tested) for key, plan in shared.items()
     }
-    lost = {at: str(error) for each in sets.values() for at, error in sorted(each.failures.items())}
+    lost = {at: error for each in sets.values() for at, error in sorted(each.failures.items())}
     _refuse_losses(study, lost)
-    skipped = tuple(Skipped(study.recordings[at].name, reason) for at, reason in lost.items())
+    skipped = tuple(
+        Skipped(study.recordings[at].name, str(error), failure_status(error))
+        for at, error in lost.items()
+    )
     for each in skipped:
         log.warning("Skipped %s: %s", each.path, each.reason)
     usable = np.ones(len(study.recordings), bool)
@@ -132,26 +135,25 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     )
 
 
-def _refuse_losses(study: Study, lost: Mapping[int, str]) -> None:
+def _refuse_losses(study: Study, lost: Mapping[int, RecordingError]) -> None:
     usable = np.ones(len(study.recordings), bool)
     usable[list(lost)] = False
-    tested = ~study.own & ~study.background
-    gone = np.setdiff1d(study.labels[study.own], study.labels[study.own & usable])
-    if any(
-        np.sum(part & ~usable) > _MOST_LOST * part.sum()
-        for part in (study.own, tested, study.background)
-    ):
-        verdict = (
-            f"{len(lost)} of {len(usable)} recordings cannot be used, which is more than a tenth"
-        )
-    elif len(gone):
-        verdict = f"No recording can be used of the class {some(study.classes[c] for c in gone)}"
-    else:
+    parts = {"": study.own, "test ": study.test_set, "background ": study.background}
+    verdicts = [
+        f"{np.sum(part & ~usable)} of {part.sum()} {kind}recordings cannot be used, which is more"
+        " than a tenth"
+        for kind, part in parts.items()
+        if np.sum(part & ~usable) > _MOST_LOST * part.sum()
+    ]
+    if len(gone := np.setdiff1d(study.labels[study.own], study.labels[study.own & usable])):
+        names = some(study.classes[label] for label in gone)
+        verdicts.append(f"No recording can be used of the class {names}")
+    if not verdicts:
         return
     lines = [f"  {study.recordings[at].title}: {reason}" for at, reason in lost.items()]
     if len(lines) > _NAMED_IN_A_REFUSAL:
         lines[_NAMED_IN_A_REFUSAL:] = ["  and more: `utterkin check` lists them all"]
-    raise DataError("\n".join([f"{verdict}. Mend or remove these:", *lines]))
+    raise DataError("\n".join([f"{verdicts[0]}. Mend or remove these:", *lines]))
 
 
 def _twins(rows: Rows, count: int) -> Integers:

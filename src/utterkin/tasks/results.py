@@ -180,7 +180,7 @@ class Evaluation:
                 | {"true": truth, "group": self.group_names[at], "fold": self.fold_names[at]}
             )
         return entries + [
-            Prediction(s.path, "error", reason=s.reason).to_dict() for s in self.skipped
+            Prediction(s.path, s.status, reason=s.reason).to_dict() for s in self.skipped
         ]
 
     def __repr__(self) -> str:

@@ -36,7 +36,7 @@ def split(
     """The folds that the options ask for, refused if one of them leaves nothing to learn."""
     own = study.own & usable
     if options.get("test") is not None:
-        tests = {"test": usable & ~study.own & ~study.background}
+        tests = {"test": usable & study.test_set}
     elif column := options.get("fold_column"):
         tests = _given(study, column, own)
     else:

@@ -51,6 +51,10 @@ class Study:
         return np.arange(len(self.recordings)) < self.tested.start
 
     @property
+    def test_set(self) -> Mask:
+        return ~self.own & ~self.background
+
+    @property
     def background(self) -> Mask:
         return np.arange(len(self.recordings)) >= self.tested.stop
 
