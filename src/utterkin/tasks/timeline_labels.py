@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from utterkin.tasks.model import Model
 
 _CELL_S = 1.0
-_CHANGE_NATS = 4.0  # the evidence that a change of label needs where there is no pause
+_CHANGE_NATS = 8.0  # the evidence that a change of label needs where there is no pause
 _NEIGHBOUR_WEIGHT = 0.25  # in the smoothing of a regression's values
-_SHORTNESS_POWER, _MOST_SHORTNESS = 0.25, 4.0
 
 
 @dataclass(frozen=True)
@@ -114,19 +113,8 @@ def _turn_scores(
         for window, own in zip(windows, _scores(joined, model), strict=True):
             scores[window] = own
     for turn in turns:
-        pooled = np.average(scores[turn], axis=0, weights=seconds[turn])
-        scores[turn] = _at_full_length(pooled, typical_s / seconds[turn].sum(), model)
+        scores[turn] = np.average(scores[turn], axis=0, weights=seconds[turn])
     return scores
-
-
-def _at_full_length(scores: Floats, shortness: float, model: "Model") -> Floats:
-    """A short turn's scores lie nearer to a stranger's than the threshold expects."""
-    if not (model.voices and model.voices.strangers):
-        return scores
-    neutral = model.voices.strangers.mean
-    gain = float(np.clip(shortness, 1, _MOST_SHORTNESS)) ** _SHORTNESS_POWER
-    stretched: Floats = neutral + gain * (scores - neutral)
-    return stretched
 
 
 def _smoothed(scores: Floats, seconds: Floats) -> Floats:
