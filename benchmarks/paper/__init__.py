@@ -1,0 +1,1 @@
+"""The paper's tables on public corpora: `python -m benchmarks.paper CORPORA`."""
