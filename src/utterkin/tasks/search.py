@@ -1,17 +1,18 @@
-"""Ranking an index for one query: a shortlist by sketches, then the exact kernel."""
+"""Ranking an index for one query: a shortlist by sketches, the exact kernel, then neighbours."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from utterkin.foundations.arrays import Integers
+from utterkin.foundations.arrays import Floats, Integers
 from utterkin.tasks.index_file import Contents, Tables
 from utterkin.tasks.prediction import Status
 from utterkin.tasks.search_sketches import Sketches, disagreements
-from utterkin.tasks.search_space import Space, Windows
+from utterkin.tasks.search_space import Points, Space, Windows
 
 SHORTLIST = 400  # windows, for each window of the query
+_LEADING, _WINDOWS_A_NEIGHBOUR = 64, 6
 _RECORDINGS_A_MATCH = 8  # that the shortlist holds at least
 _WINDOWS_AT_ONCE = 32  # so that their codes stay in the processor's cache
 
@@ -49,16 +50,15 @@ def rank(
     query: Windows, tables: Tables, contents: Contents, space: Space, k: int, exact: bool
 ) -> tuple[Match, ...]:
     """The `k` recordings with the best pair of windows, best first."""
+    if not contents.ids:
+        return ()
     best = np.full(len(contents.times), -np.inf)
     asked_by = np.zeros(len(best), int)
     for number, own in enumerate(query.sketches):
         listed = np.arange(len(best)) if exact else _shortlist(own, contents, k)
-        for at in range(0, len(listed), _WINDOWS_AT_ONCE):
-            windows = listed[at : at + _WINDOWS_AT_ONCE]
-            points = tables.points(contents, windows, space)
-            scores = space.between(query.points[number : number + 1], points)[0]
-            asked_by[windows[scores > best[windows]]] = number
-            best[windows] = np.maximum(best[windows], scores)
+        scores = _scores(query.points[number : number + 1], listed, tables, contents, space)
+        asked_by[listed[scores > best[listed]]] = number
+        best[listed] = np.maximum(best[listed], scores)
     scored = np.flatnonzero(best > -np.inf)
     scored = scored[np.argsort(-best[scored], kind="stable")]
     chosen = scored[np.sort(np.unique(contents.owners(scored), return_index=True)[1])[:k]]
@@ -70,6 +70,33 @@ def rank(
             entries, chosen, times, strict=True
         )
     )
+
+
+def _scores(
+    query: Points, listed: Integers, tables: Tables, contents: Contents, space: Space
+) -> Floats:
+    parts = (listed[at : at + _WINDOWS_AT_ONCE] for at in range(0, len(listed), _WINDOWS_AT_ONCE))
+    scores = np.concatenate(
+        [space.between(query, tables.points(contents, part, space))[0] for part in parts]
+    )
+    leading = np.argsort(-scores, kind="stable")[:_LEADING]
+    points = tables.points(contents, listed[leading], space)
+    scores[leading] = supported(scores[leading], space.between(points, points))
+    return scores
+
+
+def supported(scores: Floats, among: Floats) -> Floats:
+    """Each window's score or, if higher, that of the window added to a mean of its neighbours.
+
+    Neighbours mostly share a voice or a class and little else, so what is chance in one window
+    averages out (database-side augmentation). `among` is the kernel between the windows.
+    """
+    count, identity = len(scores) // _WINDOWS_A_NEIGHBOUR, np.eye(len(scores))
+    others = np.where(identity, -1, among)
+    nearness = np.maximum(others - np.sort(others, axis=1)[:, -count - 1, None].clip(0), 0)
+    mixtures = identity + nearness / (nearness.sum(axis=1, keepdims=True) + 1e-12)
+    lengths = np.sqrt(np.vecdot(mixtures @ among, mixtures).clip(1e-12))
+    return np.asarray(np.clip(mixtures @ scores / lengths, scores, 1))
 
 
 def _shortlist(query: Sketches, contents: Contents, k: int) -> Integers:

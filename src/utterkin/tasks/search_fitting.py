@@ -37,11 +37,12 @@ _WHOLE_S, _WINDOW_S = 10.0, 4.0
 
 _SOFT = kernels.Fisher(64, softness=2.0)
 _RICH = Features(("rich-cepstra",), standardise=True)
+# Taking each recording's mean away ignores the microphone, and some of the voice with it.
 SEARCH = Recipe(
     "search",
     (
         View("timbre", _SOFT, replace(_RICH, deltas=1)),
-        View("voice", _SOFT, replace(_RICH, centre=_RICH.front_ends)),
+        View("voice", _SOFT, replace(_RICH, centre=_RICH.front_ends), weight=2.0),
     ),
     Ridge(),
     Audio(condition=True),
