@@ -60,7 +60,9 @@ def learn_weights(
     from scipy.optimize import minimize
 
     start = np.log(np.append(priors, settings.ridge))
-    pull = settings.shrinkage / max(len(np.unique(examples.recordings[examples.judged])), 1)
+    # A sum over recordings, not a mean: L-BFGS-B's first step is the gradient, and a mean's can be
+    # so small that it passes for convergence.
+    count, pull = len(np.unique(examples.recordings[examples.judged])), settings.shrinkage
 
     def unpack(logs: Floats) -> tuple[Floats, float]:
         weights = np.exp(logs[:-1] - logs[:-1].max())
@@ -71,7 +73,7 @@ def learn_weights(
         loss, by_share, by_ridge = held_out_loss(grams, shares, ridge, examples)
         slope = np.append(shares * (by_share - shares @ by_share), ridge * by_ridge)
         moved = logs - start
-        return loss + pull * float(moved @ moved) / 2, slope + pull * moved
+        return count * loss + pull * float(moved @ moved) / 2, count * slope + pull * moved
 
     found = start
     if examples.judged.any():
