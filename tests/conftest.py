@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from toy_corpus import write_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -21,3 +22,15 @@ def corpora():
     if not os.environ.get("UTTERKIN_CORPORA"):
         pytest.skip("UTTERKIN_CORPORA is not set")
     return Path(os.environ["UTTERKIN_CORPORA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """Rows for 6 speakers, with 3 vowels of each of 3 classes. Copy a row to change it."""
+    return write_corpus(tmp_path_factory.mktemp("toy"), range(6), takes=3)
+
+
+@pytest.fixture(scope="session")
+def unheard(tmp_path_factory):
+    """The same for 2 other speakers."""
+    return write_corpus(tmp_path_factory.mktemp("unheard"), (6, 7), takes=3)
