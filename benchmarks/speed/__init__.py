@@ -1,0 +1,1 @@
+"""Times utterkin beside its peers, in one run, and reports ratios."""
