@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -42,7 +43,8 @@ class _Contrast:
 @dataclass(frozen=True, eq=False)
 class _Evidence:
     view_scores: Floats  # (views, scores)
-    pieces: Floats  # of time; each row is a start, an end, a share of the whole and a margin
+    times: Floats  # the start and end of each piece
+    pieces: Floats  # each one's margin, and then its share of each view's frames
     nearest: list[dict[str, Any]]
 
 
@@ -78,7 +80,7 @@ def _explanation(
 ) -> dict[str, Any]:
     by_view = (evidence.view_scores - baseline) @ contrast.direction
     bias = float(constant @ contrast.direction + contrast.offset)
-    usual = float(baseline.sum(axis=0) @ contrast.direction)
+    by_piece = evidence.pieces[:, 0] - evidence.pieces[:, 1:] @ baseline @ contrast.direction
     return {
         "label": contrast.label,
         "runner_up": contrast.runner_up,
@@ -89,8 +91,10 @@ def _explanation(
             for at in np.argsort(-by_view, kind="stable")
         ],
         "seconds": [
-            {"start": round(start, 3), "end": round(end, 3), "contribution": own - share * usual}
-            for start, end, share, own in evidence.pieces.tolist()
+            {"start": start, "end": end, "contribution": own}
+            for (start, end), own in zip(
+                evidence.times.round(3).tolist(), by_piece.tolist(), strict=True
+            )
         ],
         "seconds_exact": all(adds_up(term.view.coder) for term in model.scorer.terms),
         "nearest": evidence.nearest,
@@ -132,20 +136,16 @@ def _typical_scores(model: "Model", number: int) -> Floats:
 def _gather(job: tuple[Recording, Floats], model: "Model") -> _Evidence | None:
     recording, direction = job
     terms, one = model.scorer.terms, np.zeros(1, int)
-    tables, view_scores, pieces, sketches = [], [], [], []
+    tables, view_scores, times, pieces, sketches = [], [], [], [], []
     try:
         for start_s, end_s, batch in _sounding_windows(recording, model.extraction):
             codes = [term.view.encode(batch, one) for term in terms]
             scores = [term.scores(own)[0] for term, own in zip(terms, codes, strict=True)]
             count = piece_count(end_s - start_s)
-            margins = sum(
-                piece_scores(term, batch, own, count) @ direction
-                for term, own in zip(terms, scores, strict=True)
-            )
-            cuts = np.linspace(start_s, end_s, count + 1)
-            pieces.append(
-                np.column_stack([cuts[:-1], cuts[1:], np.full(count, 1 / count), margins])
-            )
+            parts = [piece_scores(t, batch, s, count) for t, s in zip(terms, scores, strict=True)]
+            margins = sum(own @ direction for own, _ in parts)
+            pieces.append(np.column_stack([margins, *(shares for _, shares in parts)]))
+            times.append(list(pairwise(np.linspace(start_s, end_s, count + 1))))
             tables.append(batch.rows)
             view_scores.append(scores)
             if model.neighbours:
@@ -157,7 +157,8 @@ def _gather(job: tuple[Recording, Floats], model: "Model") -> _Evidence | None:
     weights /= weights.sum()
     return _Evidence(
         np.tensordot(weights, view_scores, axes=1),
-        np.concatenate([own * [1, 1, w, w] for own, w in zip(pieces, weights, strict=True) if w]),
+        np.concatenate([times[at] for at in np.flatnonzero(weights)]),
+        np.concatenate([pieces[at] * weights[at] for at in np.flatnonzero(weights)]),
         model.neighbours.nearest(np.concatenate(sketches), weights) if model.neighbours else [],
     )
 

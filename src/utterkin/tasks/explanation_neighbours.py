@@ -90,6 +90,10 @@ class Neighbours:
     def without(self, label: str) -> "Neighbours":
         return self._keeping([at for at, each in enumerate(self.members) if each.label != label])
 
+    def emptied(self) -> "Neighbours":
+        """With no recording's name or sketch. The rest of an explanation stays the same."""
+        return self._keeping([])
+
     def _keeping(self, kept: list[int]) -> "Neighbours":
         members = tuple(self.members[at] for at in kept)
         return replace(self, members=members, sketches=self.sketches[kept])

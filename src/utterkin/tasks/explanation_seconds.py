@@ -35,11 +35,11 @@ def adds_up(coder: Coder) -> bool:
     return isinstance(coder, LikelihoodCoder | ProbabilisticSequenceCoder)
 
 
-def piece_scores(term: Term, batch: Batch, whole: Floats, count: int) -> Floats:
-    """(pieces, scores), adding up to `whole`, which is the term's scores of the batch's one row."""
+def piece_scores(term: Term, batch: Batch, whole: Floats, count: int) -> tuple[Floats, Floats]:
+    """Each piece's part of `whole`, the term's scores of the batch's one row, and of its frames."""
     features = term.view.prepared.features
     if features.front_ends == ("encoder",):  # its layers are already summaries over time
-        return np.tile(whole / count, (count, 1))
+        return np.tile(whole / count, (count, 1)), np.full(count, 1 / count)
     pieces = _piece_of_each_frame(features, batch, count)
     shares = np.bincount(pieces, minlength=count)[:, None] / len(pieces)
     scores = shares * whole
@@ -50,8 +50,7 @@ def piece_scores(term: Term, batch: Batch, whole: Floats, count: int) -> Floats:
         without = term.scores(term.view.coder.encode(stacked))
         scores[partial] += (1 - shares[partial]) * (whole - without)
     # What the pieces do only together is shared by length.
-    shared: Floats = scores + shares * (whole - scores.sum(axis=0))
-    return shared
+    return scores + shares * (whole - scores.sum(axis=0)), shares[:, 0]
 
 
 def _piece_of_each_frame(features: Features, batch: Batch, count: int) -> Integers:

@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
-from utterkin.foundations.compute import current
+from utterkin.foundations.compute import current, on_this_machine
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.files import check_writable
 from utterkin.foundations.progress import track
@@ -135,7 +135,7 @@ class Index:
                 chunk = [queries[at] for at in positions]
                 placed = zip(chunk, self._space.place(chunk), strict=True)
                 found.update(
-                    zip(positions, current().map(self._find, placed, k, exact), strict=True)
+                    zip(positions, on_this_machine().map(self._find, placed, k, exact), strict=True)
                 )
         return [found[at] for at in range(len(queries))]
 

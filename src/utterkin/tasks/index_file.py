@@ -99,7 +99,7 @@ class Tables:
     def entries(self, ids: Sequence[int] | None = None) -> list[Entry]:
         select = "SELECT path, cut FROM recordings"
         rows = (
-            self._run(f"{select} ORDER BY path, cut")
+            self._run(f"{select} ORDER BY id")
             if ids is None
             else (self._run(f"{select} WHERE id = ?", (each,)).fetchone() for each in ids)
         )

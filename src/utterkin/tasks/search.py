@@ -96,7 +96,8 @@ def supported(scores: Floats, among: Floats) -> Floats:
     nearness = np.maximum(others - np.sort(others, axis=1)[:, -count - 1, None].clip(0), 0)
     mixtures = identity + nearness / (nearness.sum(axis=1, keepdims=True) + 1e-12)
     lengths = np.sqrt(np.vecdot(mixtures @ among, mixtures).clip(1e-12))
-    return np.asarray(np.clip(mixtures @ scores / lengths, scores, 1))
+    # At most half of the way to 1, so that a copy of the query stays first.
+    return np.asarray(np.clip(mixtures @ scores / lengths, scores, (1 + scores) / 2))
 
 
 def _shortlist(query: Sketches, contents: Contents, k: int) -> Integers:

@@ -36,7 +36,7 @@ _SCORES_SHARE = 0.5  # with a model, the rest going to its views
 _WHOLE_S, _WINDOW_S = 10.0, 4.0
 
 _SOFT = kernels.Fisher(64, softness=2.0)
-_RICH = Features(("rich-cepstra",), standardise=True)
+_RICH = Features(("rich-cepstra",), standardise=True, range_db=25.0)  # quiet frames are the room
 # Taking each recording's mean away ignores the microphone, and some of the voice with it.
 SEARCH = Recipe(
     "search",

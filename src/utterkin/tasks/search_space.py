@@ -29,6 +29,7 @@ from utterkin.tasks.search_sketches import (
 Points = NDArray[np.void]  # one record a window, of the type `Space.point`
 
 _REFERENCES = 128
+_SHORT_CODE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,8 @@ class Facet:
 
     @property
     def layout(self) -> np.dtype[np.void]:
-        """Centred codes are even enough for a byte each; counts are not."""
-        step = "i1" if self.references is None else "<i2"
+        """A byte a number will do for long centred codes, where the rounding averages out."""
+        step = "i1" if self.references is None and len(self.centre) > _SHORT_CODE else "<i2"
         numbers = [(name, "<f4") for name in ("scale", "to_centre", "length")]
         return np.dtype([("code", step, self.centre.shape), *numbers])
 

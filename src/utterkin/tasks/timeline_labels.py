@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, indices_by
+from utterkin.frames.conditioning import sounding
 from utterkin.frames.extraction import Batch, window_rows
 from utterkin.input.recording import RATE
 from utterkin.tasks.prediction import Status, answer
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from utterkin.tasks.model import Model
 
 _CELL_S = 1.0
-_CHANGE_NATS = 8.0  # the evidence that a change of label needs where there is no pause
+_CHANGE_NATS = 4.0  # the evidence that a change of label needs where there is no pause
 _NEIGHBOUR_WEIGHT = 0.25  # in the smoothing of a regression's values
 
 
@@ -35,24 +36,32 @@ class Span:
         return {key: v for key, v in vars(self).items() if key != "value" or v is not None}
 
 
+@dataclass(frozen=True, eq=False)
+class _Cell:
+    start: float
+    end: float
+    signal: Floats
+
+
 def label_passage(
     passage: Passage, model: "Model", false_accept: float | None, closed_set: bool
 ) -> list[Span]:
     """A span for each cell of the passage, in order."""
     is_regression = model.task == "regression"
     cell_s = model.extraction.audio.window_s if is_regression else _CELL_S
-    cells = [cell for stretch in passage for cell in _cells(stretch, cell_s)]
+    stretches = [_cells(stretch, cell_s) for stretch in passage]
+    cells = [cell for stretch in stretches for cell in stretch]
     seconds = np.array([len(cell.signal) / RATE for cell in cells])
     scores = _scores([cell.signal for cell in cells], model)
     if is_regression:
         scores = _smoothed(scores, seconds)
     else:
         evidence = np.log(model.scorer.answers(scores)[0] + 1e-12)
-        path = best_path(evidence, _change_costs(passage, cell_s, model.provenance.typical_s))
+        path = best_path(evidence, _change_costs(stretches, model.provenance.typical_s))
         turns = indices_by(np.cumsum(np.diff(path, prepend=path[0]) != 0))
         scores = _turn_scores(turns, cells, seconds, scores, model)
     return [
-        Span(cell.start / RATE, cell.stop / RATE, said["status"], said["label"], said.get("value"))
+        Span(cell.start, cell.end, said["status"], said["label"], said.get("value"))
         for cell, said in zip(
             cells, answer(model, scores, None, false_accept, closed_set), strict=True
         )
@@ -72,24 +81,25 @@ def best_path(evidence: Floats, change_costs: Floats) -> Integers:
     return np.array(path[::-1])
 
 
-def _cell_count(stretch: Stretch, cell_s: float) -> int:
-    return max(1, round(len(stretch.signal) / (cell_s * RATE)))
+def _cells(stretch: Stretch, cell_s: float) -> list[_Cell]:
+    """The stretch's silent margins belong to its outer cells, but are not scored."""
+    first, last = sounding(stretch.signal)
+    count = max(1, round((last - first) / (cell_s * RATE)))
+    cuts = [first + (last - first) * cut // count for cut in range(count + 1)]
+    times = [(stretch.start + at) / RATE for at in (0, *cuts[1:-1], len(stretch.signal))]
+    return [
+        _Cell(start, end, stretch.signal[a:b])
+        for (start, end), (a, b) in zip(pairwise(times), pairwise(cuts), strict=True)
+    ]
 
 
-def _cells(stretch: Stretch, cell_s: float) -> list[Stretch]:
-    count = _cell_count(stretch, cell_s)
-    cuts = [len(stretch.signal) * cut // count for cut in range(count + 1)]
-    return [Stretch(stretch.start + a, stretch.signal[a:b]) for a, b in pairwise(cuts)]
-
-
-def _change_costs(passage: Passage, cell_s: float, typical_s: float) -> Floats:
+def _change_costs(stretches: list[list[_Cell]], typical_s: float) -> Floats:
     """A change is cheaper at a pause, and free if each side is as long as a training example."""
-    costs: list[float] = []
-    for before, stretch in zip([None, *passage], passage, strict=False):
-        if before:
-            shorter_s = min(len(before.signal), len(stretch.signal)) / RATE
-            costs.append(_CHANGE_NATS / 2 * max(1 - shorter_s / typical_s, 0))
-        costs += [_CHANGE_NATS] * (_cell_count(stretch, cell_s) - 1)
+    costs = [_CHANGE_NATS] * (len(stretches[0]) - 1)
+    for before, after in pairwise(stretches):
+        shorter_s = min(side[-1].end - side[0].start for side in (before, after))
+        costs.append(_CHANGE_NATS * max(1 - shorter_s / typical_s, 0))
+        costs += [_CHANGE_NATS] * (len(after) - 1)
     return np.array(costs)
 
 
@@ -99,7 +109,7 @@ def _scores(signals: list[Floats], model: "Model") -> Floats:
 
 
 def _turn_scores(
-    turns: list[Integers], cells: list[Stretch], seconds: Floats, scores: Floats, model: "Model"
+    turns: list[Integers], cells: list[_Cell], seconds: Floats, scores: Floats, model: "Model"
 ) -> Floats:
     """Each cell gets its turn's scores, pooled over windows as long as the training examples."""
     scores, typical_s = scores.copy(), model.provenance.typical_s

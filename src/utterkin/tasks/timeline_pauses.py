@@ -28,10 +28,6 @@ class Stretch:
     start: int  # in samples
     signal: Floats
 
-    @property
-    def stop(self) -> int:
-        return self.start + len(self.signal)
-
 
 Passage = list[Stretch]  # up to about 15 s, with only short pauses
 
@@ -57,7 +53,9 @@ class _Gate:
         """A steady hiss at the start is known to be silence only once something louder comes."""
         if self._opening:
             floor, loud = _extremes(self._ahead)
-            self._opening = floor >= _FAINT * loud and len(self._ahead) < _OPENING
+            has_stopped = loud > 0 and 0 in np.trim_zeros(self._ahead, "f")
+            is_steady = floor >= _FAINT * loud and not has_stopped
+            self._opening = is_steady and len(self._ahead) < _OPENING
         return not self._opening
 
     def _judge(self, left: int) -> Iterator[bool]:
