@@ -32,8 +32,9 @@ def _through_a_channel(signal: Floats, rng: Generator) -> Floats:
 
 def _in_a_place(signal: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.5:
-        signal = filtered(signal, np.fft.rfft(room(rng), _ROOM_FFT), past=_ROOM_TAIL, future=0)
-    return with_noise(signal, rng, snr_db=rng.uniform(8, 30))
+        return with_noise(signal, rng, snr_db=rng.uniform(10, 30))
+    echoing = filtered(signal, np.fft.rfft(room(rng), _ROOM_FFT), past=_ROOM_TAIL, future=0)
+    return with_noise(echoing, rng, snr_db=rng.uniform(18, 60))
 
 
 def band_limit(size: int, rng: Generator) -> Floats:
@@ -54,10 +55,10 @@ def equalisation(size: int, rng: Generator, spread_db: float = 3.0) -> Floats:
 
 def room(rng: Generator) -> Floats:
     """An impulse response of unit energy: the direct sound, then a decaying diffuse tail."""
-    decay_s, direct_db = rng.uniform(0.15, 0.8), rng.uniform(-3, 12)
+    decay_s, direct_db = rng.uniform(0.2, 0.8), rng.uniform(-8, 6)
     seconds = np.arange(_ROOM_TAIL, dtype=np.float32) / RATE
     response = rng.standard_normal(_ROOM_TAIL, np.float32) * _amplitude(-60 / decay_s * seconds)
-    response[: rng.integers(RATE // 500, RATE // 100)] = 0  # until the first reflection arrives
+    response[: rng.integers(RATE // 1000, RATE // 130)] = 0  # until the first reflection arrives
     response[0] = _norm(response) * 10 ** (direct_db / 20)
     return response / _norm(response)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utterkin.foundations.arrays import Floats
+from utterkin.foundations.compute import current
 from utterkin.foundations.errors import RecordingError, SilenceError
 from utterkin.foundations.values import Between
 from utterkin.foundations.version import VERSION
@@ -59,7 +60,7 @@ class Pretrained:
     def load(self) -> Any:
         from utterkin.frames.encoder import load_encoder
 
-        return load_encoder(self.name, digest=self.digest)
+        return load_encoder(self.name, device=current().device, digest=self.digest)
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def window_rows(owner: int, start: int, signal: Floats, plan: Extraction) -> Ite
         versions.append(condition(altered) if plan.audio.condition else altered)
     layers = plan.encoder.load().summaries(versions) if plan.encoder else None
     for copy, version in enumerate(versions):
-        frames = {n: FRAME_LEVEL[n](version) for n in plan.front_ends if n in FRAME_LEVEL}
+        frames = {str(n): FRAME_LEVEL[n](version) for n in plan.front_ends if n in FRAME_LEVEL}
         if layers:
             frames["encoder"] = layers[copy]
         count = max(1, len(version) * _FRAMES_A_SECOND // RATE - 1)

@@ -87,7 +87,8 @@ def frameset(
         for how, tested in ((plan, False), (clean, True))
         if (owners := [owner for owner in batch if (owner in tested_only) == tested])
     ]
-    batches, tables, failures = [], [], {}
+    batches, tables = [], []
+    failures: dict[int, RecordingError] = {}
     made = current().keep(_extract_batch, jobs, cache)
     for batch, (rows, failed) in track(made, "Reading recordings", len(jobs)):
         batches.append(batch)

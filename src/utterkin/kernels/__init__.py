@@ -4,6 +4,7 @@ Importing a kernel here is what lets recipes and saved models name it.
 """
 
 from utterkin.kernels.adapted import MeanInterval, Supervector
+from utterkin.kernels.covariance import Covariance
 from utterkin.kernels.fisher import Fisher
 from utterkin.kernels.likelihood import Likelihood
 from utterkin.kernels.matching import IntermediateMatching
@@ -13,6 +14,7 @@ from utterkin.kernels.segment_pyramid import SegmentPyramid
 from utterkin.kernels.summaries import Functionals, Layers
 
 __all__ = [
+    "Covariance",
     "Fisher",
     "Functionals",
     "IntermediateMatching",

@@ -1,8 +1,10 @@
 """Histogram intersection between two sets of codes: the one comparison that BLAS cannot do."""
 
+from typing import Any
+
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, namespace
+from utterkin.foundations.arrays import Array, Floats, namespace, on_gpu
 from utterkin.foundations.jit import inlined, jit_finite
 
 _DEPTH = 1024  # columns a pass: four rows of `left` stay in the first cache
@@ -14,13 +16,16 @@ def intersection(left: Array, right: Array, cosine: bool = False) -> Array:
     if left.shape[1] != right.shape[1]:
         raise ValueError("the codes differ in length")
     xp = namespace(left)
+    out: Array
     if isinstance(left, np.ndarray):
         out = np.zeros((len(left), len(right)), left.dtype)
         _intersect(np.ascontiguousarray(left), np.ascontiguousarray(right, left.dtype), out)
-    else:
-        from utterkin.kernels.intersection_torch import intersect
+    elif on_gpu(left):
+        from utterkin.foundations import triton_kernels
 
-        out = intersect(left, right)
+        out = triton_kernels.intersection(left, right)
+    else:
+        out = (left.sum(1)[:, None] + right.sum(1) - xp.cdist(left, right, p=1)) / 2
     if cosine:
         out /= xp.sqrt(xp.sum(left, axis=1)[:, None] * xp.sum(right, axis=1))
     return out
@@ -52,7 +57,7 @@ def _add(
 
 @jit_finite
 def _intersect(left: Floats, right: Floats, out: Floats) -> None:
-    zero = out.dtype.type(0)
+    zero: Any = out.dtype.type(0)
     for panel in range(0, len(right), _PANEL):
         for start in range(0, left.shape[1], _DEPTH):
             for i in range(0, len(left), 4):

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 _LEAST_SAMPLE = 16384
 _MOST_SAMPLE = 2**22
 _FRAMES_A_COMPONENT = 20  # with fewer, a vocabulary is made smaller
+_LEAST_ROWS = 128
 _SAMPLE_SPREAD = 3  # frames looked at for each one kept, so that many rows have a say
 
 
@@ -142,7 +143,8 @@ class Material:
             rng = np.random.default_rng([self.seed, size])
             order = rng.permutation(self.rows)
             reached = np.cumsum(self.frames.rows["frames"][order])
-            count = min(max(np.searchsorted(reached, _SAMPLE_SPREAD * size) + 1, 128), len(order))
+            enough = int(np.searchsorted(reached, _SAMPLE_SPREAD * size)) + 1
+            count = min(max(enough, _LEAST_ROWS), len(order))
             share = size / reached[count - 1]
             parts = self.frames.map(
                 _thinned, np.sort(order[:count]), self.features, share, self.seed

@@ -35,7 +35,7 @@ class Ridge(Learner):
     ridge: Annotated[float, Between(1e-3, 1e3)] = 0.1  # where λ starts
     shrinkage: Annotated[float, Between(0, 1e6)] = 1.0  # of weights and λ, towards their start
     least_share: Annotated[float, Between(0, 1)] = 0.02  # a view with less is dropped
-    copy_weight: Annotated[float, Between(1e-3, 10)] = 0.5
+    copy_weight: Annotated[float, Between(1e-3, 10)] = 0.1
     exact_rows: Annotated[int, Between(0, 100_000)] = 8000  # past this, Nyström features
     rank: Annotated[int, Between(2, 20_000)] = 4000  # of those features
 

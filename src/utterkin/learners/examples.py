@@ -36,6 +36,10 @@ class Examples:
             return self.values[rows, None]
         return np.where(self.labels[rows, None] == np.arange(self.outputs), 1.0, -1.0)
 
+    def recordings_of_each(self) -> tuple[int, ...]:
+        labels = self.labels[np.unique(self.recordings, return_index=True)[1]]
+        return tuple(np.bincount(labels[labels != NOBODY]).tolist())
+
     def weights(self, copy_weight: float = 1.0) -> Floats:
         """Each class weighs the same, and the average original weighs 1."""
         original = self.copies == 0
@@ -48,7 +52,8 @@ class Examples:
     def judged(self) -> Mask:
         """Rows whose class is still there to be learned when their group is held out."""
         pairs = np.unique(np.stack([self.labels - NOBODY, self.groups]), axis=1)
-        return (np.bincount(pairs[0])[self.labels - NOBODY] > 1) & (self.labels != NOBODY)
+        groups_of_class = np.bincount(pairs[0])[self.labels - NOBODY]
+        return np.asarray((groups_of_class > 1) & (self.labels != NOBODY))
 
     def sample(self, most: int, rng: np.random.Generator, *, per_class: int = 1) -> Integers:
         """At most `most` ascending rows: originals before copies, spread evenly over classes.

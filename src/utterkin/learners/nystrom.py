@@ -34,7 +34,7 @@ def fit_nystrom(
     xp, rank = namespace(landmark_gram), len(landmarks)
     exact = xp.astype(landmark_gram, xp.float64)
     identity = xp.eye(rank, dtype=xp.float64, device=exact.device)
-    with threaded_blas():
+    with threaded_blas(rank):
         lower = xp.linalg.cholesky(exact + _JITTER * xp.linalg.trace(exact) / rank * identity)
         whitening = like(landmark_gram, xp.linalg.inv(lower).mT)
     del exact, identity, lower
@@ -47,7 +47,7 @@ def fit_nystrom(
     shape = (rank + 1, rank + 1 + examples.outputs)
     sums = {f: xp.zeros(shape, dtype=xp.float64, device=centre.device) for f in np.unique(folds)}
     for rows, kernel in _gathered(kernel_rows):
-        with threaded_blas():
+        with threaded_blas(rank):
             roots = like(kernel, np.sqrt(weights[rows, None]))
             scaled, targets = features(kernel) * roots, like(kernel, examples.targets(rows)) * roots
             for fold in np.unique(folds[rows]):
@@ -63,7 +63,7 @@ def fit_nystrom(
         return like(centre, xp.linalg.solve(total[:, : rank + 1], total[:, rank + 1 :]))
 
     held_out = np.full((rank, examples.outputs), np.nan)
-    with threaded_blas():
+    with threaded_blas(rank):
         for fold in set(folds[landmarks].tolist()) - {ALWAYS_TRAINED}:
             left_out = folds[landmarks] == fold
             held_out[left_out] = to_numpy(features(landmark_rows[left_out]) @ solve(fold))

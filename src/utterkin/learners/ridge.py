@@ -36,9 +36,9 @@ class RidgeFit:
     def by_group(self, groups: Integers, right: Array) -> Array:
         """(R_gg)⁻¹ right_g for every group."""
         xp, out = namespace(right), namespace(right).zeros_like(right)
-        with threaded_blas():
-            for rows in stacked_groups(groups):
-                at = beside(right, rows)
+        for rows in stacked_groups(groups):
+            at = beside(right, rows)
+            with threaded_blas(rows.shape[1]):
                 out[at] = xp.linalg.solve(self.inverse[at[:, :, None], at[:, None, :]], right[at])
         return out
 
@@ -67,7 +67,7 @@ def fit_ridge(gram: Array, targets: Floats, penalties: Floats) -> RidgeFit:
     gram -= means - xp.mean(means)
     diagonal = xp.arange(len(gram), device=gram.device)
     gram[diagonal, diagonal] += like(gram, penalties)
-    with threaded_blas():
+    with threaded_blas(len(gram)):
         inverse = _inverse(gram)
         centred, sums = like(gram, targets - middle), xp.sum(inverse, axis=1)
         shares = sums / xp.sum(sums)

@@ -40,7 +40,7 @@ def held_out_loss(
     errors = fit.by_group(examples.groups, fit.coefficients)
     verdict = judge(to_numpy(fit.targets - errors), examples)
     pulls = fit.by_group(examples.groups, like(errors, -verdict.gradient))
-    with threaded_blas():
+    with threaded_blas(count):
         inner = -(pulls @ fit.coefficients.mT)
         for rows in stacked_groups(examples.groups):
             at = beside(errors, rows)

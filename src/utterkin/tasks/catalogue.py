@@ -42,16 +42,18 @@ def _frames(*front_ends: FrontEnd, centred: bool = False, **settings: Any) -> Fe
     return Features(front_ends, centre=front_ends[:1] * centred, standardise=True, **settings)
 
 
-_SOFT = kernels.Fisher(64, softness=2.0)
+_SOFT, _SOFTER = kernels.Fisher(64, softness=2.0), kernels.Fisher(64, softness=3.0)
 
 AUTO = Recipe(
     "auto",
     (
-        View("delivery", _SOFT, _frames("cepstra", "prosody", centred=True, time=4.0), weight=1.5),
-        View("shape", kernels.Fisher(64, softness=3.0), _frames("coarse-cepstra", time=3.0)),
-        View("timbre", _SOFT, _frames("rich-cepstra", deltas=1)),
-        View("voice", _SOFT, _frames("rich-cepstra", centred=True)),
-        View("pyramid", kernels.SegmentPyramid("mixture", 64, 3), _frames("prosody"), weight=0.3),
+        # Name, kernel, frames, and the starting weights for classes and for speakers.
+        View("delivery", _SOFT, _frames("cepstra", "prosody", centred=True, time=4.0), 1.5, 0.2),
+        View("shape", _SOFTER, _frames("coarse-cepstra", time=3.0), 1.0, 0.1),
+        View("timbre", _SOFT, _frames("rich-cepstra", deltas=1), 1.0, 1.0),
+        View("voice", _SOFT, _frames("rich-cepstra", centred=True), 1.0, 2.5),
+        View("covariance", kernels.Covariance(), _frames("cepstra", "prosody"), 0.6, 0.1),
+        View("pyramid", kernels.SegmentPyramid("mixture", 64, 3), _frames("prosody"), 0.3, 0.05),
     ),
     Ridge(),
     Audio(condition=True, copies=2),

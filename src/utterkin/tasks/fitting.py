@@ -1,4 +1,4 @@
-"""Fitting a recipe to a training set: coders, then kernels, then the learner and its calibration."""
+"""Fitting a recipe to a training set: coders, kernels, the learner and its calibration."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -26,6 +26,7 @@ class View:
     kernel: Kernel
     features: Features = field(default_factory=Features)
     weight: Annotated[float, Between(1e-3, 1e3)] = 1.0  # where its learned weight starts
+    speaker_weight: Annotated[float, Between(1e-3, 1e3)] | None = None  # the same, for voices
 
     def __post_init__(self) -> None:
         if isinstance(self.kernel, Layers) != ("encoder" in self.features.front_ends):
@@ -35,12 +36,22 @@ class View:
 
 
 @dataclass(frozen=True)
+class Speakers:
+    """The settings that take the place of those of the same names when the classes are voices."""
+
+    whole_s: Annotated[float, Between(1, 3600)] = 8.0
+    window_s: Annotated[float, Between(0.2, 3600)] = 3.0
+    copy_weight: Annotated[float, Between(1e-3, 10)] = 0.03
+
+
+@dataclass(frozen=True)
 class Recipe:
     name: str
     views: tuple[View, ...]
     learner: Learner = field(default_factory=Svm)
     audio: Audio = field(default_factory=Audio)
     vocabulary: Effort = field(default_factory=Effort)
+    speakers: Speakers = field(default_factory=Speakers)
     encoder: Pretrained | None = None
 
     def __post_init__(self) -> None:
@@ -100,6 +111,14 @@ class Recipe:
                 layers = Layers(band / _ENCODER_BANDS, (band + 1) / _ENCODER_BANDS)
                 views += (View(f"encoder-{band + 1}", layers, ENCODER_FRAMES, weight),)
         return replace(self.with_ridge(), views=views, encoder=Pretrained(name))
+
+    def for_speakers(self) -> "Recipe":
+        own, learner = self.speakers, self.learner
+        if isinstance(learner, Ridge):
+            learner = replace(learner, copy_weight=own.copy_weight)
+        views = tuple(replace(v, weight=v.speaker_weight or v.weight) for v in self.views)
+        audio = replace(self.audio, whole_s=own.whole_s, window_s=own.window_s)
+        return replace(self, views=views, learner=learner, audio=audio)
 
     def for_given_frames(self) -> "Recipe":
         """For frames that the user brings, which are taken as they are."""
