@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from utterkin import UtterkinError
-from utterkin.foundations.compute import running_on
+from utterkin.foundations.placement import running_on
 
 from . import gap, order, tables
 from .splits import Splits

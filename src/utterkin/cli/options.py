@@ -104,7 +104,13 @@ def split_options(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"folds": _folds(options["folds"])}
 
 
-def running(jobs: Jobs = None) -> None: ...
+def running(
+    jobs: Jobs = None,
+    device: Annotated[
+        str | None, option("NAME", "cuda, to compute on a GPU. Default: cpu.")
+    ] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Compute on this Dask cluster.")] = None,
+) -> None: ...
 
 
 def taking(*groups: Callable[..., None]) -> Callable[[Command], Command]:

@@ -1,5 +1,7 @@
 """One spelling for NumPy arrays and PyTorch tensors, so that each formula is written once."""
 
+from functools import cache
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +30,16 @@ def beside(array: Array, values: Array) -> Array:
 def like(array: Array, values: Array) -> Array:
     """`values` on the device, and in the type, of `array`."""
     return namespace(array).asarray(values, dtype=array.dtype, device=array.device)
+
+
+def on_gpu(array: Array) -> bool:
+    """Whether Triton kernels can take it."""
+    return getattr(array, "is_cuda", False) and array.itemsize == 4 and _has_triton()
+
+
+@cache
+def _has_triton() -> bool:
+    return find_spec("triton") is not None  # PyTorch brings it on Linux alone
 
 
 def to_numpy(array: Array) -> NDArray[Any]:

@@ -4,24 +4,28 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
 from utterkin.foundations.arrays import Array
-from utterkin.foundations.errors import UsageError
+from utterkin.foundations.spill import Store, loaded
 
 Result = TypeVar("Result")
+
+_THREADED_ROWS = 900
 
 
 class Compute:
     """Runs blocks one after another on the calling thread: what work inside a block gets."""
 
     jobs = 1
+    device = "cpu"
     frames_per_block = 4096
     rows_per_tile = 128
+    scores_at_once = 2**26  # frames by components, where no fused loop keeps them in the cache
 
     @property
     def local(self) -> "Compute":
@@ -48,39 +52,58 @@ class Compute:
         """`array` on the device that does the arithmetic."""
         return array
 
+    def coarsely(self) -> AbstractContextManager[None]:
+        """Allow quicker, rougher matrix products, where the device has them."""
+        return nullcontext()
+
     def close(self) -> None:
         """Give back threads and storage."""
-
-
-class Threads(Compute):
-    """Runs blocks on a thread pool. The work in them releases the interpreter lock."""
-
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
-        self._pool = ThreadPoolExecutor(jobs, thread_name_prefix="utterkin")
-
-    def map(
-        self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
-    ) -> Iterator[Result]:
-        # Looking only a little ahead keeps memory flat however many blocks there are.
-        running: deque[Future[Result]] = deque()
-        for block in blocks:
-            running.append(self._pool.submit(work, block, *shared))
-            if len(running) > 3 * self.jobs:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-
-    def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
 
 _INLINE = Compute()
 _current: ContextVar[Compute] = ContextVar("compute")
 
 
+class Threads(Compute):
+    """Runs blocks on a thread pool. The work in them releases the interpreter lock."""
+
+    def __init__(self, jobs: int, within: Compute = _INLINE) -> None:
+        self.jobs, self._store = jobs, Store()
+        self._pool = ThreadPoolExecutor(jobs, "utterkin", _current.set, (within,))
+
+    def map(
+        self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
+    ) -> Iterator[Result]:
+        started = (self._pool.submit(work, loaded(block), *shared) for block in blocks)
+        return (future.result() for future in in_order(started, 3 * self.jobs))
+
+    def keep(
+        self, work: Callable[..., tuple[Any, Result]], blocks: Iterable[Any], *shared: Any
+    ) -> Iterator[tuple[Any, Result]]:
+        return ((self._store.keep(kept), sent) for kept, sent in self.map(work, blocks, *shared))
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._store.close()
+
+
+def in_order(started: Iterable[Result], ahead: int) -> Iterator[Result]:
+    """Starting only a few ahead keeps memory flat however many blocks there are."""
+    running: deque[Result] = deque()
+    for each in started:
+        running.append(each)
+        if len(running) > ahead:
+            yield running.popleft()
+    while running:
+        yield running.popleft()
+
+
 def current() -> Compute:
     return _current.get(_INLINE)
+
+
+def arranged() -> bool:
+    return current() is not _INLINE
 
 
 def available_cores() -> int:
@@ -121,21 +144,18 @@ _single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
-def threaded_blas() -> Iterator[None]:
-    """Lend our cores to BLAS, for a factorisation that cannot be cut into blocks."""
-    with _blas().limit(limits=current().jobs):
+def threaded_blas(rows: int) -> Iterator[None]:
+    """Lend our cores to BLAS, for a factorisation that cannot be cut into blocks.
+
+    Not for a small one: BLAS's threads spin while they wait, and on a busy machine that costs more.
+    """
+    with _blas().limit(limits=current().jobs) if rows >= _THREADED_ROWS else nullcontext():
         yield
 
 
 @contextmanager
-def running_on(jobs: int | None = None) -> Iterator[Compute]:
-    """Run everything inside on `jobs` cores. By default, all of them, or as already arranged."""
-    if jobs is None and current() is not _INLINE:
-        yield current()
-        return
-    if jobs is not None and jobs < 1:
-        raise UsageError(f"jobs must be 1 or more, not {jobs}.")
-    compute = Threads(min(jobs or available_cores(), available_cores()))
+def using(compute: Compute) -> Iterator[Compute]:
+    """Run everything inside on `compute`, and close it afterwards."""
     token = _current.set(compute)
     try:
         with _single_threaded_blas:

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from statistics import median
 from typing import Any, TypeVar
 
-from utterkin.foundations.compute import running_on
 from utterkin.foundations.errors import DataError, RecordingError, SilenceError
+from utterkin.foundations.placement import running_on
 from utterkin.input import shortcuts
 from utterkin.input.cells import spelling_key
 from utterkin.input.corpus import Corpus, read_corpus

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Literal, TypedDict
 
-from utterkin.foundations.compute import Compute, running_on
+from utterkin.foundations.compute import Compute
 from utterkin.foundations.errors import UsageError
+from utterkin.foundations.placement import running_on
 from utterkin.tasks.catalogue import RecipeLike
 
 Data = Any  # a folder, a manifest, rows as dictionaries, or a data frame
@@ -14,6 +15,8 @@ AudioInput = Any  # a file, folder, manifest, bytes, file object or (samples, ra
 
 class Running(TypedDict, total=False):
     jobs: int | None
+    device: str | None
+    scheduler: Any  # the address of a Dask scheduler, or a Client
 
 
 class Learning(Running, total=False):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from utterkin.foundations.compute import current, running_on
+from utterkin.foundations.compute import current
 from utterkin.foundations.errors import DataError, RecordingError, SilenceError, UsageError
+from utterkin.foundations.placement import running_on
 from utterkin.foundations.progress import track
 from utterkin.input.audio import blocks
 from utterkin.input.mixing import Mixer

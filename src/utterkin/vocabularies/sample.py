@@ -33,7 +33,8 @@ class Sample:
 
     def statistics(self, vocabulary: Vocabulary) -> Statistics:
         """One E-step, shaped (components, 2D + 1)."""
-        total = reduce(operator.add, current().map(_block_statistics, self.blocks, vocabulary))
+        with current().coarsely():
+            total = reduce(operator.add, current().map(_block_statistics, self.blocks, vocabulary))
         return Statistics(to_numpy(total.moments), float(total.log_likelihood))
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace
+from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace, on_gpu
+from utterkin.foundations.compute import current
 from utterkin.foundations.jit import inlined, jit_finite
 from utterkin.vocabularies.base import Vocabulary
 
 _TILE_SCORES = 2**16  # of a tile's frames by components: small enough to stay in the cache
-_DEVICE_SCORES = 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,10 @@ def responsibilities(vocabulary: Vocabulary, expansion: Array) -> tuple[Array, A
     """γ for each expanded frame and component, and each frame's log likelihood."""
     xp, table = namespace(expansion), like(expansion, vocabulary.table)
     scores = expansion[..., -len(table) :] @ table
+    if on_gpu(scores) and not vocabulary.hard:
+        from utterkin.foundations.triton_kernels import softmax_in_place
+
+        return scores, softmax_in_place(scores)
     best = xp.max(scores, axis=-1, keepdims=True)
     if vocabulary.hard:
         components = xp.arange(table.shape[1], device=table.device)
@@ -90,7 +94,8 @@ def plain_statistics(
     longest, components = max(int(lengths.max()), 1), vocabulary.table.shape[1]
     steps = xp.arange(longest, device=frames.device)
     moments, log_likelihoods = [], []
-    for first in range(0, len(starts), size := max(1, _DEVICE_SCORES // (longest * components))):
+    size = max(1, current().scores_at_once // (longest * max(components, 2 * frames.shape[1])))
+    for first in range(0, len(starts), size):
         inside = steps < beside(frames, lengths[first : first + size, None])
         where = (beside(frames, starts[first : first + size, None]) + steps) * inside
         # Padding is all zeros, so it adds nothing to the product below.
