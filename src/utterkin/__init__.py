@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from utterkin.tasks.catalogue import find_recipe
     from utterkin.tasks.checking import check
     from utterkin.tasks.comparison import Comparison, compare
+    from utterkin.tasks.enrolment import Verification
     from utterkin.tasks.evaluation import evaluate
     from utterkin.tasks.index import Index, index, open_index
     from utterkin.tasks.model import Model, load
@@ -34,6 +35,7 @@ _HOMES = {
     "Model": "model",
     "Prediction": "prediction",
     "Span": "timeline_labels",
+    "Verification": "enrolment",
     "check": "checking",
     "compare": "comparison",
     "evaluate": "evaluation",
@@ -56,6 +58,7 @@ __all__ = [
     "Span",
     "UsageError",
     "UtterkinError",
+    "Verification",
     "__version__",
     "check",
     "compare",

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from utterkin.cli import applying, learning, searching, timelines
+from utterkin.cli import applying, learning, searching, timelines, voices
 from utterkin.foundations.errors import UsageError, UtterkinError
 from utterkin.foundations.progress import clear_bars
 from utterkin.foundations.text import printable
@@ -32,6 +32,9 @@ for command in (
     learning.train,
     applying.predict,
     applying.info,
+    voices.enroll,
+    voices.forget,
+    voices.verify,
     timelines.timeline,
     searching.index,
     searching.search,

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from utterkin.foundations import archive
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Extraction
+from utterkin.tasks.enrolment import Verification, enroll, forget, verify
 from utterkin.tasks.explanation_neighbours import Neighbours
 from utterkin.tasks.options import AudioInput, Running, running
 from utterkin.tasks.prediction import Prediction, predict
@@ -87,6 +88,36 @@ class Model:
     ) -> LiveTimeline:
         """The same spans from blocks at `rate` Hz: call `feed(block)` for each, then `finish()`."""
         return LiveTimeline(self, rate, channels, false_accept, closed_set)
+
+    def verify(
+        self,
+        name: str,
+        audio: AudioInput,
+        *,
+        channel: int | None = None,
+        false_accept: float | None = None,
+        **options: Unpack[Running],
+    ) -> list[Verification]:
+        """For each recording, whether it is accepted as the voice of `name`."""
+        with running(options, Running):
+            return verify(self, name, audio, channel, false_accept)
+
+    def enroll(
+        self,
+        name: str,
+        audio: AudioInput,
+        *,
+        channel: int | None = None,
+        **options: Unpack[Running],
+    ) -> "Model":
+        """A new model that also knows `name`, from these recordings. This one is unchanged."""
+        with running(options, Running):
+            return enroll(self, name, audio, channel)
+
+    def forget(self, name: str, **options: Unpack[Running]) -> "Model":
+        """A new model without `name` and their stored codes. This one is unchanged."""
+        with running(options, Running):
+            return forget(self, name)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model. An earlier file at `path` stays whole if this fails."""

@@ -55,14 +55,13 @@ def fit_model(
     study, examples = prepared.study, work.examples
     fitted = fit(work, recipe, people=study.task == "speakers")
     named = (examples.copies == 0) & (examples.labels != NOBODY)
-    first_rows = np.unique(examples.recordings[named], return_index=True)[1]
     seconds = work.frames.rows["seconds"][work.rows[named]]
     provenance = Provenance(
         VERSION,
         prepared.seed,
         study.corpus.label_column or "label",
         study.corpus.group_column,
-        tuple(np.bincount(examples.labels[named][first_rows]).tolist()),
+        examples.recordings_of_each(),
         len(prepared.skipped),
         float(np.median(seconds)),
     )

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from utterkin.foundations.arrays import Floats, to_numpy
+from utterkin.foundations.arrays import Array, Floats, Mask, to_numpy
 from utterkin.foundations.errors import UsageError
+from utterkin.kernels.comparisons import Dot
+from utterkin.learners.base import Direct
 from utterkin.learners.examples import NOBODY, Examples
 from utterkin.tasks.fitting import Fit
+from utterkin.tasks.scorer import FittedView
 
 DEFAULT_FALSE_ACCEPT = 0.05
 TOO_FEW_VOICES = (
@@ -20,31 +23,82 @@ FEW_VOICES = (
 )
 
 _LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 3, 15, 20
+_PRIOR_PEOPLE = 4
 _QUANTILES = np.linspace(0, 1, 2001)
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """Scores in deviations above a stranger's mean score.
+
+    The deviation is the recording's own over the people enrolled (T-norm), drawn towards
+    strangers' usual one where those people are few.
+    """
+
+    relative: bool  # likelihoods mean nothing until the recording's own mean is taken off
+    mean: float = 0.0
+    deviation: float = 1.0
+
+    def centred(self, scores: Floats) -> Floats:
+        level = np.nanmean(scores, axis=1, keepdims=True) if self.relative else 0.0
+        return np.asarray(scores - level - self.mean)
+
+    def __call__(self, scores: Floats) -> Floats:
+        centred = self.centred(scores)
+        squares = np.nansum(centred**2, axis=1) + _PRIOR_PEOPLE * self.deviation**2
+        people = np.sum(~np.isnan(scores), axis=1) + _PRIOR_PEOPLE
+        return np.asarray(centred / np.sqrt(squares / people)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
 class Strangers:
-    """The scores of held-out people, in standard deviations above their mean."""
+    """The normalised scores of people who were held out."""
 
-    mean: float
-    deviation: float
+    normalise: Normaliser
     best: Floats  # quantiles of a recording's best score over the people enrolled
     claimed: Floats  # quantiles of its score for any one of them
     people: int
-
-    def normalise(self, scores: Floats) -> Floats:
-        return (scores - self.mean) / self.deviation
 
     def threshold(self, false_accept: float, *, claim: bool = False) -> float:
         return float(np.interp(1 - false_accept, _QUANTILES, self.claimed if claim else self.best))
 
 
 @dataclass(frozen=True, eq=False)
+class StoredCodes:
+    """Codes as `values` times each row's scale.
+
+    Those for a dot product are long, and rounding errors cancel in it, so they take a byte each.
+    """
+
+    values: Array
+    scales: Floats
+
+    @classmethod
+    def of(cls, view: FittedView, codes: Floats) -> "StoredCodes":
+        if not isinstance(view.coder.comparison, Dot):
+            return cls(codes, np.ones((len(codes), 1), np.float32))
+        scales = np.maximum(codes.max(axis=1), -codes.min(axis=1))[:, None] / 127 + 1e-30
+        scaled = codes / scales
+        return cls(np.rint(scaled, out=scaled).astype(np.int8), scales)
+
+    @classmethod
+    def joined(cls, parts: list["StoredCodes"]) -> "StoredCodes":
+        return cls(
+            np.concatenate([p.values for p in parts]), np.concatenate([p.scales for p in parts])
+        )
+
+    def __getitem__(self, rows: Mask) -> "StoredCodes":
+        return StoredCodes(self.values[rows], self.scales[rows])
+
+    def restored(self) -> Floats:
+        return np.multiply(self.values, self.scales, dtype=np.float32)
+
+
+@dataclass(frozen=True, eq=False)
 class Gallery:
     """Enough to solve the machine again with a person more or fewer."""
 
-    codes: tuple[Floats, ...]  # of each view
+    codes: tuple[StoredCodes, ...]  # of each view
     examples: Examples
 
 
@@ -60,7 +114,7 @@ class Voices:
             return TOO_FEW_VOICES
         return FEW_VOICES if self.strangers.people < _ENOUGH_PEOPLE else None
 
-    def known(self, scores: Floats, false_accept: float | None = None) -> np.ndarray:  # type: ignore[type-arg]
+    def known(self, scores: Floats, false_accept: float | None = None) -> Mask:
         """Whether each recording's best score is beyond what strangers reach."""
         if self.strangers is None:
             return np.ones(len(scores), bool)
@@ -79,11 +133,12 @@ def checked_rate(false_accept: float | None) -> float | None:
 def voices_of(fit: Fit, false_accept: float | None) -> Voices:
     gallery = None
     if fit.codes is not None:
-        gallery = Gallery(tuple(to_numpy(codes) for codes in fit.codes), fit.examples)
-    return Voices(false_accept or DEFAULT_FALSE_ACCEPT, _strangers(fit), gallery)
+        each = zip(fit.scorer.terms, fit.codes, strict=True)
+        gallery = Gallery(tuple(StoredCodes.of(t.view, to_numpy(c)) for t, c in each), fit.examples)
+    return Voices(false_accept or DEFAULT_FALSE_ACCEPT, strangers_of(fit), gallery)
 
 
-def _strangers(fit: Fit) -> Strangers | None:
+def strangers_of(fit: Fit) -> Strangers | None:
     if fit.strangers is None:
         return None
     examples = fit.examples
@@ -94,7 +149,9 @@ def _strangers(fit: Fit) -> Strangers | None:
     people += len(np.unique(examples.groups[usable & background]))
     if people < _LEAST_PEOPLE or len(scores) < _LEAST_RECORDINGS:
         return None
-    mean, deviation = float(np.nanmean(scores)), float(np.nanstd(scores)) or 1.0
-    scores = (scores - mean) / deviation
+    relative = isinstance(fit.learner, Direct)
+    levels = Normaliser(relative).centred(scores)
+    normalise = Normaliser(relative, float(np.nanmean(levels)), float(np.nanstd(levels)) or 1.0)
+    scores = normalise(scores)
     best = np.quantile(np.nanmax(scores, axis=1), _QUANTILES)
-    return Strangers(mean, deviation, best, np.nanquantile(scores, _QUANTILES), people)
+    return Strangers(normalise, best, np.nanquantile(scores, _QUANTILES), people)

@@ -1,0 +1,173 @@
+"""Adding a person to a model of speakers, removing one, and checking a claim.
+
+The vocabularies, view weights and λ stay as trained. Only the machine is solved again, from the
+stored codes, and with it the calibration and the threshold for strangers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from utterkin.foundations.arrays import Floats, Integers, to_numpy
+from utterkin.foundations.compute import current
+from utterkin.foundations.errors import DataError, RecordingError, UsageError
+from utterkin.frames.extraction import Batch
+from utterkin.frames.frameset import audible, frameset
+from utterkin.input.cells import spelling_key, tidy
+from utterkin.input.sources import recordings
+from utterkin.input.wording import some
+from utterkin.learners.base import Svm
+from utterkin.learners.examples import Examples
+from utterkin.tasks.fitting import solve
+from utterkin.tasks.options import AudioInput
+from utterkin.tasks.prediction import Status, failure_status, recording_scores
+from utterkin.tasks.preparation import parted
+from utterkin.tasks.scorer import FittedView
+from utterkin.tasks.study import log
+from utterkin.tasks.voices import Gallery, StoredCodes, Voices, checked_rate, strangers_of
+
+if TYPE_CHECKING:
+    from utterkin.tasks.model import Model
+
+_MOST_ROWS = 16_000
+
+
+@dataclass(frozen=True)
+class Verification:
+    path: str
+    status: Status
+    score: float | None = None  # in deviations above a stranger's
+    accepted: bool = False
+    threshold: float | None = None
+    reason: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def verify(
+    model: "Model", name: str, audio: AudioInput, channel: int | None, false_accept: float | None
+) -> list[Verification]:
+    voices, person = _voices(model), _person(model, name)
+    if voices.strangers is None:
+        raise DataError(f"A claim cannot be judged. {voices.caveat}")
+    threshold = voices.strangers.threshold(
+        checked_rate(false_accept) or voices.false_accept, claim=True
+    )
+    items, verdicts = recordings(audio, channel=channel).recordings, []
+    for item, scores in zip(items, recording_scores(model, items), strict=True):
+        if isinstance(scores, RecordingError):
+            verdicts.append(Verification(item.name, failure_status(scores), reason=str(scores)))
+        else:
+            score = float(voices.strangers.normalise(scores[None])[0, person])
+            verdicts.append(Verification(item.name, "ok", score, score > threshold, threshold))
+    return verdicts
+
+
+def enroll(model: "Model", name: str, audio: AudioInput, channel: int | None) -> "Model":
+    gallery, name = _gallery(model), tidy(name)
+    if not name:
+        raise UsageError("The person needs a name.")
+    names = {spelling_key(known): known for known in (name, *model.classes)}
+    name = names[spelling_key(name)]
+    classes = model.classes if name in model.classes else (*model.classes, name)
+    items = recordings(audio, channel=channel).recordings
+    if not items:
+        raise UsageError("Give at least one recording of the person.")
+    plan = replace(model.extraction, audio=model.recipe.audio, seed=model.provenance.seed)
+    frames = frameset(items, plan)
+    if frames.failures:
+        faults = (f"  {items[at].title}: {error}" for at, error in sorted(frames.failures.items()))
+        raise DataError("\n".join([f"{name} was not enrolled. Mend or leave out these:", *faults]))
+    rows, old = np.flatnonzero(audible(frames.rows)), gallery.examples
+    if len(old) + len(rows) > _MOST_ROWS:
+        raise DataError(
+            f"A model can be enrolled into up to {_MOST_ROWS} rows. Train it again on all the"
+            " audio."
+        )
+    owners, copies = frames.rows["owner"][rows], frames.rows["copy"][rows]
+    new = parted(
+        Examples(np.full(len(rows), classes.index(name)), owners, owners, copies), frames.rows[rows]
+    )
+    examples = Examples(
+        np.concatenate([old.labels, new.labels]),
+        np.concatenate([old.groups, old.groups.max() + 1 + new.groups]),
+        np.concatenate([old.recordings, old.recordings.max() + 1 + new.recordings]),
+        np.concatenate([old.copies, new.copies]),
+    )
+    views = [term.view for term in model.scorer.terms]
+    parts = list(frames.map(_stored_codes, rows, views))
+    codes = tuple(
+        StoredCodes.joined([kept, *(part[v] for part in parts)])
+        for v, kept in enumerate(gallery.codes)
+    )
+    grown = _solved(model, classes, Gallery(codes, examples))
+    return replace(
+        grown, neighbours=model.neighbours and model.neighbours.adding(grown, items, name)
+    )
+
+
+def forget(model: "Model", name: str) -> "Model":
+    gallery, person = _gallery(model), _person(model, name)
+    if len(model.classes) <= 2:
+        raise DataError("A model needs two people. To remove these, delete its file.")
+    kept = gallery.examples.labels != person
+    rest = Gallery(
+        tuple(codes[kept] for codes in gallery.codes), gallery.examples[kept].renumbered()
+    )
+    shrunk = _solved(model, model.classes[:person] + model.classes[person + 1 :], rest)
+    return replace(
+        shrunk, neighbours=model.neighbours and model.neighbours.without(model.classes[person])
+    )
+
+
+def _stored_codes(batch: Batch, rows: Integers, views: Sequence[FittedView]) -> list[StoredCodes]:
+    codes: list[Floats] = [to_numpy(view.encode(batch, rows)) for view in views]
+    return [StoredCodes.of(view, own) for view, own in zip(views, codes, strict=True)]
+
+
+def _solved(model: "Model", classes: tuple[str, ...], gallery: Gallery) -> "Model":
+    views, learner = [term.view for term in model.scorer.terms], model.recipe.learner
+    penalty = model.scorer.regularisation
+    if isinstance(learner, Svm) and penalty:
+        learner = replace(learner, costs=(penalty,))
+    codes = [current().put(stored.restored()) for stored in gallery.codes]
+    fit = solve(
+        views, codes, gallery.examples, learner, penalty, model.provenance.seed, people=True
+    )
+    voices = replace(_voices(model), strangers=strangers_of(fit), gallery=gallery)
+    if voices.caveat:
+        log.warning(voices.caveat)
+    provenance = replace(model.provenance, recordings=gallery.examples.recordings_of_each())
+    return replace(model, classes=classes, scorer=fit.scorer, voices=voices, provenance=provenance)
+
+
+def _voices(model: "Model") -> Voices:
+    if model.voices is None:
+        raise DataError(
+            f"This is a model of {model.provenance.label}, not of speakers. Train one with --task"
+            " speakers."
+        )
+    return model.voices
+
+
+def _gallery(model: "Model") -> Gallery:
+    gallery = _voices(model).gallery
+    if gallery is None:
+        raise DataError(
+            "This model keeps no codes of its people, since its recipe fits a mixture to each or"
+            " its"
+            " corpus was too large. Train it again with the people you want."
+        )
+    return gallery
+
+
+def _person(model: "Model", name: str) -> int:
+    keys = [spelling_key(known) for known in model.classes]
+    if spelling_key(name) not in keys:
+        raise DataError(
+            f"Nobody called {name!r} is enrolled. The model knows {some(model.classes)}."
+        )
+    return keys.index(spelling_key(name))
