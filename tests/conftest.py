@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,26 @@ def toy(tmp_path_factory):
 def unheard(tmp_path_factory):
     """The same for 2 other speakers."""
     return write_corpus(tmp_path_factory.mktemp("unheard"), (6, 7), takes=3)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright's handle on the Chromium on PATH, headless and with a fake microphone.
+
+    It lasts one module, since Playwright holds the thread's event loop while it runs.
+    """
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--use-fake-device-for-media-stream",
+        "--use-fake-ui-for-media-stream",
+    ]
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield launched
+        launched.close()
