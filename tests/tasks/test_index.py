@@ -94,8 +94,8 @@ def test_paths_hold_from_another_folder(folder, tmp_path, monkeypatch):
 
 def test_an_index_of_one_grows_and_says_when_it_is_outgrown(folder, tmp_path, caplog):
     made = utterkin.index(folder / "0.wav", tmp_path / "index")
-    assert made.search(folder / "0.wav")[0].matches[0].score == pytest.approx(1, abs=1e-3)
     assert made.add(folder).added == 5 and "A new index" in caplog.text
+    assert all(best(made, path) == str(path) for path in folder.iterdir())
 
 
 def test_another_similarity_is_refused(index, folder, toy):

@@ -14,6 +14,7 @@ from utterkin.cli.output import emit
 from utterkin.cli.screen import percent, say, table
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.files import write_text
+from utterkin.input.wording import counted
 
 if TYPE_CHECKING:
     from utterkin import Span
@@ -60,7 +61,7 @@ def _show(spans: list["Span"], written_to: Path | None) -> None:
         rows = ((_clock(span.start), _clock(span.end), _name(span)) for span in spans)
         table(("Start", "End", "Label"), rows, ">><")
         return
-    say(f"Wrote {written_to}: {len(spans)} spans.")
+    say(f"Wrote {written_to}: {counted(len(spans), 'span')}.")
     centiseconds: Counter[str] = Counter()
     for span in spans:
         name = _name(span) if span.value is None else "with a value"

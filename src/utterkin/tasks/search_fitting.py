@@ -36,13 +36,15 @@ _SCORES_SHARE = 0.5  # with a model, the rest going to its views
 _WHOLE_S, _WINDOW_S = 10.0, 4.0
 
 _SOFT = kernels.Fisher(64, softness=2.0)
-_RICH = Features(("rich-cepstra",), standardise=True, range_db=25.0)  # quiet frames are the room
+_ALL = Features(("rich-cepstra",), centre=("rich-cepstra",), standardise=True)
+_LOUD = replace(_ALL, deltas=1, range_db=25.0)  # quiet frames tell mostly of the room
 # Taking each recording's mean away ignores the microphone, and some of the voice with it.
 SEARCH = Recipe(
     "search",
     (
-        View("timbre", _SOFT, replace(_RICH, deltas=1)),
-        View("voice", _SOFT, replace(_RICH, centre=_RICH.front_ends), weight=2.0),
+        View("timbre", _SOFT, replace(_LOUD, centre=())),
+        View("voice", _SOFT, _ALL),
+        View("covariance", kernels.Covariance(), _LOUD),
     ),
     Ridge(),
     Audio(condition=True),
