@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from utterkin.cli import applying, learning, searching, timelines, voices
+from utterkin.cli import applying, learning, searching, serving, timelines, voices
 from utterkin.foundations.errors import UsageError, UtterkinError
 from utterkin.foundations.progress import clear_bars
 from utterkin.foundations.text import printable
@@ -38,6 +38,7 @@ for command in (
     timelines.timeline,
     searching.index,
     searching.search,
+    serving.serve,
     learning.recipe,
 ):
     app.command()(command)
