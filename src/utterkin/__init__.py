@@ -14,37 +14,35 @@ from utterkin.foundations.errors import DataError, ModelFileError, UsageError, U
 from utterkin.foundations.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from utterkin.report.results import Comparison, Evaluation, compare, evaluate
     from utterkin.tasks.catalogue import find_recipe
     from utterkin.tasks.checking import check
-    from utterkin.tasks.comparison import Comparison, compare
     from utterkin.tasks.enrolment import Verification
-    from utterkin.tasks.evaluation import evaluate
     from utterkin.tasks.index import Index, index, open_index
     from utterkin.tasks.model import Model, load
     from utterkin.tasks.prediction import Prediction
-    from utterkin.tasks.results import Evaluation
     from utterkin.tasks.timeline_formats import format_timeline
     from utterkin.tasks.timeline_labels import Span
     from utterkin.tasks.training import train
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "Comparison": "comparison",
-    "Evaluation": "results",
-    "Index": "index",
-    "Model": "model",
-    "Prediction": "prediction",
-    "Span": "timeline_labels",
-    "Verification": "enrolment",
-    "check": "checking",
-    "compare": "comparison",
-    "evaluate": "evaluation",
-    "find_recipe": "catalogue",
-    "format_timeline": "timeline_formats",
-    "index": "index",
-    "load": "model",
-    "open_index": "index",
-    "train": "training",
+    "Comparison": "report.results",
+    "Evaluation": "report.results",
+    "Index": "tasks.index",
+    "Model": "tasks.model",
+    "Prediction": "tasks.prediction",
+    "Span": "tasks.timeline_labels",
+    "Verification": "tasks.enrolment",
+    "check": "tasks.checking",
+    "compare": "report.results",
+    "evaluate": "report.results",
+    "find_recipe": "tasks.catalogue",
+    "format_timeline": "tasks.timeline_formats",
+    "index": "tasks.index",
+    "load": "tasks.model",
+    "open_index": "tasks.index",
+    "train": "tasks.training",
 }
 
 __all__ = [
@@ -75,7 +73,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'utterkin' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"utterkin.tasks.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"utterkin.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,9 +1,11 @@
 """The commands that read labelled recordings."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 import utterkin
 from utterkin.cli import display
@@ -11,6 +13,11 @@ from utterkin.cli import options as shared
 from utterkin.cli.options import Data, Json, check_outputs, option, split_options, taking
 from utterkin.cli.output import emit, write_predictions
 from utterkin.foundations.errors import UsageError
+
+Report = Annotated[Path | None, option("HTML", "Write a page of figures and mistakes here.")]
+EmbedAudio = Annotated[
+    bool, Option("--embed-audio", help="Put the mistakes' sound in the report, not links to it.")
+]
 
 
 def demo() -> None:
@@ -43,15 +50,20 @@ def evaluate(
     predictions: Annotated[
         Path | None, option("CSV", "Write each recording's answer here.")
     ] = None,
+    report: Report = None,
+    embed_audio: EmbedAudio = False,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Measure how well the recordings can be classified."""
-    check_outputs([predictions], _inputs(data, options))
+    _check_embedding(report, embed_audio)
+    check_outputs([predictions, report], _inputs(data, options))
     result = utterkin.evaluate(data, **split_options(options))
     emit(json, result.to_dict(), display.evaluation, result)
     if predictions:
         write_predictions(predictions, result.predictions(), result.classes)
+    if report:
+        result.write_report(report, embed_audio=embed_audio, command=_command())
 
 
 @taking(shared.reading, shared.splitting, shared.learning, shared.running)
@@ -62,10 +74,14 @@ def compare(
     ] = "paper",
     components: Annotated[str | None, option("Q,Q,...", "Vocabulary sizes to try.")] = None,
     levels: Annotated[str | None, option("J,J,...", "Pyramid levels to try.")] = None,
+    report: Report = None,
+    embed_audio: EmbedAudio = False,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Rank recipes on the same folds."""
+    _check_embedding(report, embed_audio)
+    check_outputs([report], [*_inputs(data, options), *map(str.strip, recipes.split(","))])
     result = utterkin.compare(
         data,
         recipes,
@@ -74,6 +90,8 @@ def compare(
         **split_options(options),
     )
     emit(json, result.to_list(), display.comparison, result)
+    if report:
+        result.write_report(report, embed_audio=embed_audio, command=_command())
 
 
 @taking(shared.reading, shared.one_recipe, shared.learning, shared.running)
@@ -103,6 +121,15 @@ def recipe(
 
 def _inputs(data: str, options: dict[str, Any]) -> list[str | None]:
     return [data, *(options.get(name) for name in ("test", "background", "recipe"))]
+
+
+def _check_embedding(report: Path | None, embed_audio: bool) -> None:
+    if embed_audio and not report:
+        raise UsageError("--embed-audio needs a report to embed it in: add --report FILE.html.")
+
+
+def _command() -> str:
+    return shlex.join(["utterkin", *sys.argv[1:]])
 
 
 def _grid(name: str, text: str | None) -> list[int] | None:

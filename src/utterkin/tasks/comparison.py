@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Unpack, overload
+from typing import Any, TypeVar, Unpack, overload
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.results import Evaluation
 
 Grid = int | Iterable[int] | None
+Result = TypeVar("Result", bound=Evaluation, covariant=True)
 
 _SIGNIFICANCE = 0.05
 _ALL_SWAPS_UP_TO = 11  # units
@@ -33,16 +34,16 @@ class Difference:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Sequence[Evaluation]):
+class Comparison(Sequence[Result]):
     """Evaluations, best first."""
 
-    evaluations: tuple[Evaluation, ...]
+    evaluations: tuple[Result, ...]
 
     @overload
-    def __getitem__(self, index: int) -> Evaluation: ...
+    def __getitem__(self, index: int) -> Result: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Evaluation]: ...
-    def __getitem__(self, index: int | slice) -> Evaluation | Sequence[Evaluation]:
+    def __getitem__(self, index: slice) -> Sequence[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | Sequence[Result]:
         return self.evaluations[index]
 
     def __len__(self) -> int:
@@ -79,11 +80,8 @@ def compare(
     components: Grid = None,
     levels: Grid = None,
     **options: Unpack[Comparing],
-) -> Comparison:
-    """Evaluate recipes, at every combination of the `components` and `levels` that each takes.
-
-    "paper" stands for the paper's ten systems. Other options are those of `evaluate`.
-    """
+) -> Comparison[Evaluation]:
+    """The work of `utterkin.compare`."""
     with running(options, Comparing):
         cells = _cells(_chosen(recipes), components=components, levels=levels)
         found = cross_validate(data, cells, options)

@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.progress import track
+from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import FrameSet
+from utterkin.tasks.hindsight import Hindsight
 from utterkin.tasks.metrics import bootstrap_units
 from utterkin.tasks.options import Comparing, Data, Evaluating, running
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.results import Evaluation, VoiceTrials
-from utterkin.tasks.scorer import pool, row_scores
+from utterkin.tasks.scorer import FittedView, pool, row_scores
 from utterkin.tasks.splits import Fold, check_choice, meaning, note_faults, split
 from utterkin.tasks.study import read_study
 from utterkin.tasks.training import chosen_recipe, fit_model
@@ -24,10 +26,7 @@ from utterkin.tasks.workspace import Workspace
 
 
 def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
-    """Measure how well labelled recordings can be classified, by default on unheard speakers.
-
-    Options are those of `utterkin evaluate`, such as `label="emotion"` or `folds="all"`.
-    """
+    """The work of `utterkin.evaluate`."""
     with running(options, Evaluating):
         return cross_validate(data, [chosen_recipe(options)], options)[0]
 
@@ -42,6 +41,7 @@ class _Outcome:
     forms: list[str]
     enrolled: Mask  # whether the recording's class was trained on
     shares: dict[str, float]
+    views: tuple[FittedView, ...]  # kept for the first fold alone
     seconds: float
     trials: VoiceTrials | None
 
@@ -65,11 +65,12 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
         ):
             if frames not in spaces:
                 spaces[frames] = prepared.workspace(frames, fold.training)
-            found.append(_test(prepared, fold, *spaces[frames], recipe, false_accept))
+            outcome = _test(prepared, fold, *spaces[frames], recipe, false_accept)
+            found.append(replace(outcome, views=()) if found else outcome)
     sentence = meaning(study, folds)
     return [
-        _pooled(prepared, r, found, sentence)
-        for r, found in zip(prepared.recipes, outcomes, strict=True)
+        _pooled(prepared, recipe, frames.plan, found, sentence, options)
+        for recipe, frames, found in zip(prepared.recipes, prepared.frames, outcomes, strict=True)
     ]
 
 
@@ -101,14 +102,18 @@ def _test(
         trials = VoiceTrials(
             scores[is_target], scores[~is_target], known[enrolled], known[~enrolled], aim
         )
-    shares = {term.view.name: term.view.share for term in model.scorer.terms}
-    return _Outcome(
-        fold.name, owners, answers, forms, enrolled, shares, time.perf_counter() - began, trials
-    )
+    views = tuple(term.view for term in model.scorer.terms)
+    shares, seconds = {view.name: view.share for view in views}, time.perf_counter() - began
+    return _Outcome(fold.name, owners, answers, forms, enrolled, shares, views, seconds, trials)
 
 
 def _pooled(
-    prepared: Prepared, recipe: Recipe, outcomes: list[_Outcome], sentence: str
+    prepared: Prepared,
+    recipe: Recipe,
+    plan: Extraction,
+    outcomes: list[_Outcome],
+    sentence: str,
+    options: Comparing,
 ) -> Evaluation:
     study = prepared.study
     owners = np.concatenate([found.owners for found in outcomes])
@@ -137,6 +142,19 @@ def _pooled(
             f"The plain form answered for {forms.count('plain')} recordings, whose"
             f" {study.normalize_by} has too few in their fold to be normalised."
         )
+    # Views that were fitted to labels would flatter the recordings that they were fitted to.
+    mappable = np.isin(owners, outcomes[0].owners) | (not recipe.uses_labels)
+    hindsight = Hindsight(
+        study,
+        owners,
+        np.flatnonzero(mappable),
+        outcomes[0].views,
+        plan,
+        prepared.seed,
+        cache=options.get("cache", True),
+        jobs=options.get("jobs"),
+        device=options.get("device"),
+    )
     return Evaluation(
         task=study.task,
         recipe=recipe,
@@ -161,4 +179,5 @@ def _pooled(
         seconds=sum(found.seconds for found in outcomes),
         trials=trials,
         forms=tuple(forms) if study.normalize_by else None,
+        hindsight=hindsight,
     )

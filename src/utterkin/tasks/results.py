@@ -9,6 +9,7 @@ import numpy as np
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.input.recording import Recording
 from utterkin.tasks import metrics
+from utterkin.tasks.hindsight import Hindsight
 from utterkin.tasks.prediction import Prediction
 from utterkin.tasks.preparation import Skipped
 from utterkin.tasks.recipe import Recipe
@@ -55,6 +56,7 @@ class Evaluation:
     seconds: float  # spent fitting and scoring
     trials: VoiceTrials | None = None
     forms: tuple[str, ...] | None = None  # with per-speaker normalisation
+    hindsight: Hindsight | None = None
 
     @property
     def recordings(self) -> int:
