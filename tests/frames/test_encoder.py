@@ -173,3 +173,16 @@ def test_an_unusable_model_is_refused_with_the_reason(tmp_path, fault, message):
         (tmp_path / "config.json").write_text(json.dumps(config))
     with pytest.raises(UsageError, match=message):
         load_encoder(tmp_path, device="abacus" if fault == "device" else "cpu")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("family", ["whisper", "wav2vec2"])
+def test_a_gpu_gives_the_cpus_summaries(tmp_path, family):
+    if family == "whisper":
+        config = transformers.WhisperConfig(encoder_layers=2, decoder_layers=1)
+        transformers.WhisperModel(config).save_pretrained(tmp_path)
+    else:
+        tiny(tmp_path)
+    there, here = (load_encoder(tmp_path, device=device) for device in ("cuda", "cpu"))
+    signals = [sound(32000)]
+    np.testing.assert_allclose(there.summaries(signals), here.summaries(signals), atol=5e-3)

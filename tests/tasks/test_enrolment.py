@@ -62,8 +62,12 @@ def test_enrolling_needs_no_old_audio_and_keeps_the_vocabularies(tmp_path):
     assert after.classes == (*before.classes, "Ada")
     assert after.provenance.recordings == (6,) * 8 + (9,)
     assert [t.view.coder for t in after.scorer.terms] == [t.view.coder for t in before.scorer.terms]
-    assert share(after.predict(takes(40, 200)), label="Ada") > 0.8
+    assert share(after.predict(takes(40, 200), closed_set=True), label="Ada") == 1
     assert share(after.predict(takes(2, 200), closed_set=True), label="s2") == 1
+
+
+def test_an_enrolled_person_is_named_by_default(model):
+    assert share(model.enroll("Ada", takes(40)).predict(takes(40, 200)), label="Ada") > 0.7
 
 
 def test_forgetting_undoes_enrolling_and_leaves_no_trace(model, tmp_path):
@@ -151,8 +155,8 @@ def test_evaluation_counts_strangers_apart(people, tmp_path):
 
 def test_with_many_people_the_normalised_score_is_t_norm():
     scores = np.random.default_rng(0).normal(0, [[1], [5]], (2, 20_000))
-    assert Normaliser(False)(scores).std(axis=1) == pytest.approx(1, abs=0.01)
-    assert Normaliser(True)(scores + 7) == pytest.approx(Normaliser(True)(scores))
+    assert Normaliser(False, 1)(scores).std(axis=1) == pytest.approx(1, abs=0.01)
+    assert Normaliser(True, 1)(scores + 7) == pytest.approx(Normaliser(True, 1)(scores))
 
 
 def test_two_enrolments_at_once_both_last(toy, unheard, tmp_path):

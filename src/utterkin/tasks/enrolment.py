@@ -18,7 +18,6 @@ from utterkin.frames.frameset import audible, frameset
 from utterkin.input.cells import spelling_key, tidy
 from utterkin.input.sources import recordings
 from utterkin.input.wording import some
-from utterkin.learners.base import Svm
 from utterkin.learners.examples import Examples
 from utterkin.tasks.fitting import solve
 from utterkin.tasks.options import AudioInput
@@ -129,15 +128,14 @@ def _stored_codes(batch: Batch, rows: Integers, views: Sequence[FittedView]) -> 
 
 
 def _solved(model: "Model", classes: tuple[str, ...], gallery: Gallery) -> "Model":
-    views, learner = [term.view for term in model.scorer.terms], model.recipe.learner
-    penalty = model.scorer.regularisation
-    if isinstance(learner, Svm) and penalty:
-        learner = replace(learner, costs=(penalty,))
+    views, penalty = [term.view for term in model.scorer.terms], model.scorer.regularisation
+    learner = model.recipe.learner
     codes = [current().put(stored.restored()) for stored in gallery.codes]
     fit = solve(
         views, codes, gallery.examples, learner, penalty, model.provenance.seed, people=True
     )
-    voices = replace(_voices(model), strangers=strangers_of(fit), gallery=gallery)
+    voices = _voices(model)
+    voices = replace(voices, strangers=strangers_of(fit, voices.optimism), gallery=gallery)
     if voices.caveat:
         log.warning(voices.caveat)
     provenance = replace(model.provenance, recordings=gallery.examples.recordings_of_each())

@@ -81,12 +81,13 @@ def solve(
     people: bool,
     units: Integers | None = None,
 ) -> Fit:
-    """The exact machine on the given codes. Ridge takes its λ as `penalty`; an SVM finds its C."""
+    """The exact machine on the given codes. `penalty` is λ or C; an SVM can find its own."""
     kernel = summed_gram(
         [(v.coder.comparison, v.weight, c) for v, c in zip(views, codes, strict=True)]
     )
     persons, strangers, normalised = _persons(examples), None, None
     if isinstance(learner, Svm):
+        learner = replace(learner, costs=(penalty,)) if penalty else learner
         scale = 1 / variance(kernel) if learner.scaled else 1.0
         views, kernel = (
             [replace(views[0], weight=views[0].weight * scale)],
@@ -111,6 +112,29 @@ def solve(
         strangers = fitted.held_out(persons) if people else None
     scorer = _scorer(views, codes, examples, solution, penalty, normalised)
     return Fit(scorer, learner, examples, solution.held_out, strangers, codes)
+
+
+def unheard_scores(work: Workspace, recipe: Recipe, fitted: Fit) -> Floats:
+    """`fitted.strangers` again, with the vocabularies too fitted without each row's person.
+
+    A vocabulary gives a voice that it has heard components of its own, which makes that voice
+    look less like the others than a true stranger's does.
+    """
+    persons, terms = _persons(work.examples), fitted.scorer.terms
+    folds = grouped_folds(np.zeros_like(persons), persons, _INNER_FOLDS, work.seed)
+    named = {view.name: view for view in recipe.views}
+    scores = np.full(fitted.held_out.shape, np.nan)
+    for fold in track(np.unique(folds), "Scoring strangers", _INNER_FOLDS):
+        others = work.within(np.flatnonzero(folds != fold))
+        views = [
+            replace(others.fit(named[term.view.name], recipe.vocabulary), weight=term.view.weight)
+            for term in terms
+        ]
+        codes, penalty = [work.codes(view) for view in views], fitted.scorer.regularisation
+        again = solve(views, codes, work.examples, fitted.learner, penalty, work.seed, people=True)
+        assert again.strangers is not None
+        scores[folds == fold] = again.strangers[folds == fold]
+    return scores
 
 
 def _persons(examples: Examples) -> Integers:

@@ -78,7 +78,7 @@ def fit_model(
     )
     encoder = recipe.encoder if "encoder" in used else None
     plan = replace(work.frames.plan, front_ends=tuple(sorted(used)), audio=audio, encoder=encoder)
-    voices = voices_of(fitted, false_accept) if study.task == "speakers" else None
+    voices = voices_of(fitted, work, recipe, false_accept) if study.task == "speakers" else None
     return Model(
         study.task, classes, recipe, plan, fitted.scorer, provenance, study.normalize_by, voices
     )

@@ -1,6 +1,6 @@
 """What a model of speakers knows beyond its classes: how strangers score, and people's codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from utterkin.foundations.errors import UsageError
 from utterkin.kernels.comparisons import Dot
 from utterkin.learners.base import Direct
 from utterkin.learners.examples import NOBODY, Examples
-from utterkin.tasks.fitting import Fit
+from utterkin.tasks.fitting import Fit, unheard_scores
+from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import FittedView
+from utterkin.tasks.workspace import Workspace
 
 DEFAULT_FALSE_ACCEPT = 0.05
 TOO_FEW_VOICES = (
@@ -22,31 +24,36 @@ FEW_VOICES = (
     " --background, with twenty or more other people, makes it firmer."
 )
 
-_LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 3, 15, 20
-_PRIOR_PEOPLE = 4
+_LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 5, 15, 20
+_PEOPLE_THAT_HIDE_ONE = 60  # with as many, a vocabulary owes little to any one of them
+_PRIOR_PEOPLE = 8
+_LEAST_REACH = 0.4  # of the average; any lower and a poor enrolment would draw in strangers
 _QUANTILES = np.linspace(0, 1, 2001)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Normaliser:
     """Scores in deviations above a stranger's mean score.
 
-    The deviation is the recording's own over the people enrolled (T-norm), drawn towards
-    strangers' usual one where those people are few.
+    A person who is hard to tell from the others scores low on their own voice too, so each has a
+    gain. The deviation is the recording's own over the people enrolled (T-norm), drawn towards
+    strangers' usual one as if that came from `cohort` more people.
     """
 
     relative: bool  # likelihoods mean nothing until the recording's own mean is taken off
+    gains: Floats
     mean: float = 0.0
     deviation: float = 1.0
+    cohort: int = _PRIOR_PEOPLE
 
     def centred(self, scores: Floats) -> Floats:
         level = np.nanmean(scores, axis=1, keepdims=True) if self.relative else 0.0
-        return np.asarray(scores - level - self.mean)
+        return np.asarray((scores - level - self.mean) * self.gains)
 
     def __call__(self, scores: Floats) -> Floats:
         centred = self.centred(scores)
-        squares = np.nansum(centred**2, axis=1) + _PRIOR_PEOPLE * self.deviation**2
-        people = np.sum(~np.isnan(scores), axis=1) + _PRIOR_PEOPLE
+        squares = np.nansum(centred**2, axis=1) + self.cohort * self.deviation**2
+        people = np.sum(~np.isnan(scores), axis=1) + self.cohort
         return np.asarray(centred / np.sqrt(squares / people)[:, None])
 
 
@@ -107,6 +114,8 @@ class Voices:
     false_accept: float
     strangers: Strangers | None = None
     gallery: Gallery | None = None
+    # How much higher true strangers score than held-out people whom the vocabularies have heard.
+    optimism: float = 0.0
 
     @property
     def caveat(self) -> str | None:
@@ -130,28 +139,50 @@ def checked_rate(false_accept: float | None) -> float | None:
     return false_accept
 
 
-def voices_of(fit: Fit, false_accept: float | None) -> Voices:
-    gallery = None
+def voices_of(fit: Fit, work: Workspace, recipe: Recipe, false_accept: float | None) -> Voices:
+    strangers, gallery, optimism = strangers_of(fit), None, 0.0
     if fit.codes is not None:
         each = zip(fit.scorer.terms, fit.codes, strict=True)
         gallery = Gallery(tuple(StoredCodes.of(t.view, to_numpy(c)) for t, c in each), fit.examples)
-    return Voices(false_accept or DEFAULT_FALSE_ACCEPT, strangers_of(fit), gallery)
+        if strangers and strangers.people < _PEOPLE_THAT_HIDE_ONE:
+            heard = strangers
+            strangers = strangers_of(replace(fit, strangers=unheard_scores(work, recipe, fit)))
+            if strangers:
+                gaps = (strangers.best - heard.best)[len(_QUANTILES) * 4 // 5 :]
+                optimism = max(float(gaps.mean()), 0.0)
+    return Voices(false_accept or DEFAULT_FALSE_ACCEPT, strangers, gallery, optimism)
 
 
-def strangers_of(fit: Fit) -> Strangers | None:
+def strangers_of(fit: Fit, optimism: float = 0.0) -> Strangers | None:
     if fit.strangers is None:
         return None
     examples = fit.examples
     scores = np.where(examples.targets() > 0, np.nan, fit.strangers)
     usable = (examples.copies == 0) & ~np.isnan(scores).all(axis=1)
     scores, background = scores[usable], examples.labels == NOBODY
-    people = len(np.unique(examples.labels[usable & ~background]))
-    people += len(np.unique(examples.groups[usable & background]))
+    others = len(np.unique(examples.groups[usable & background]))
+    people = others + len(np.unique(examples.labels[usable & ~background]))
     if people < _LEAST_PEOPLE or len(scores) < _LEAST_RECORDINGS:
         return None
-    relative = isinstance(fit.learner, Direct)
-    levels = Normaliser(relative).centred(scores)
-    normalise = Normaliser(relative, float(np.nanmean(levels)), float(np.nanstd(levels)) or 1.0)
+    normalise = Normaliser(isinstance(fit.learner, Direct), np.ones(examples.outputs))
+    normalise = replace(normalise, mean=float(np.nanmean(normalise.centred(scores))))
+    normalise = replace(normalise, gains=_gains(fit, normalise), cohort=_PRIOR_PEOPLE + others)
+    normalise = replace(normalise, deviation=float(np.nanstd(normalise.centred(scores))) or 1.0)
     scores = normalise(scores)
-    best = np.quantile(np.nanmax(scores, axis=1), _QUANTILES)
+    best = np.quantile(np.nanmax(scores, axis=1), _QUANTILES) + optimism
     return Strangers(normalise, best, np.nanquantile(scores, _QUANTILES), people)
+
+
+def _gains(fit: Fit, normalise: Normaliser) -> Floats:
+    """Over the square root of each person's held-out score on their own recordings."""
+    examples = fit.examples
+    usable = examples.judged & (examples.copies == 0) & ~np.isnan(fit.held_out[:, 0])
+    labels = examples.labels[usable]
+    own = normalise.centred(fit.held_out[usable])[np.arange(len(labels)), labels]
+    if own.sum() <= 0:
+        return normalise.gains
+    # As if each had one more recording, of the average score.
+    counts, sums = (
+        np.bincount(labels, each, examples.outputs) for each in (None, own / own.mean())
+    )
+    return np.asarray(np.maximum((sums + 1) / (counts + 1), _LEAST_REACH) ** -0.5)
