@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from utterkin.foundations.errors import UsageError
+from utterkin.foundations.errors import RecordingError, UsageError
 from utterkin.input.recording import RATE, Recording, Samples
 from utterkin.server.hearing import Heard
 from utterkin.tasks.model import Model
@@ -45,6 +45,8 @@ class Answers:
         (found,) = self.model.predict(
             heard.recording, normalize_by="none", explain=explain, **self._options()
         )
+        if found.status == "error":
+            raise RecordingError(found.reason)
         entry = found.to_dict()
         if why := found.explanation:
             nearest = [{key: n[key] for key in ("label", "similarity")} for n in why["nearest"]]

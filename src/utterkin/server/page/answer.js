@@ -50,14 +50,16 @@ export function showEvidence(why) {
   byId("evidence").hidden = !why;
   if (!why) return;
   const isValue = why.runner_up === null;
-  const signed = (n) => (n < 0 ? "−" : "+") + (isValue ? brief(Math.abs(n)) : Math.abs(n).toFixed(2));
+  const sizes = why.views.map((view) => view.contribution);
+  const [low, high] = [Math.min(0, ...sizes), Math.max(0, ...sizes)];
+  // A value can be in any unit, so its decimals follow its size.
+  const decimals = isValue ? Math.min(Math.max(1 - Math.floor(Math.log10(high - low)), 0), 8) : 2;
+  const signed = (n) => (n < 0 ? "−" : "+") + Math.abs(n).toFixed(decimals);
   byId("margin").textContent = isValue
     ? `From a typical recording’s ${brief(why.bias)} to ${brief(why.margin)}.`
     : `Log odds of ${why.label} over ${why.runner_up}: ${signed(why.margin)},` +
       ` from ${signed(why.bias)} for a typical recording.`;
 
-  const sizes = why.views.map((view) => view.contribution);
-  const [low, high] = [Math.min(0, ...sizes), Math.max(0, ...sizes)];
   const at = (size) => (size - low) / (high - low || 1);
   byId("views").replaceChildren(
     ...why.views.map(({ name, contribution: size }) =>

@@ -26,7 +26,8 @@ function askForToken(problem) {
 function describe({ task, label, classes, recordings, limits }) {
   const kind = task === "regression" ? "a number" : `${classes.length} ${task}`;
   document.title = `${label} · utterkin`;
-  byId("about").textContent = `A model of ${label}: ${kind}, learnt from ${recordings.toLocaleString("en")} recordings`;
+  byId("about").textContent =
+    `A model of ${label}: ${kind}, from ${recordings.toLocaleString("en")} recordings`;
   const longest = limits.seconds % 60 ? `${limits.seconds} s` : `${limits.seconds / 60} min`;
   byId("hint").textContent =
     `Or drop audio or video here, up to ${limits.megabytes} MB and ${longest}. The server keeps no audio.` +
@@ -63,7 +64,6 @@ async function analyse(file) {
     const body = new FormData();
     body.append("audio", file);
     const found = await call("analysis", { method: "POST", body, signal });
-    if (found.prediction.status === "error") throw new Refusal(422, found.prediction.reason);
     showAnswer({ ...found.prediction, path: file.name }, model);
     showTimeline(found, file);
     showEvidence(found.prediction.explanation);

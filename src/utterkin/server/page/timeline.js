@@ -54,12 +54,13 @@ function drawSeconds(why) {
   const [up, down] =
     why.runner_up === null
       ? ["raised the value", "lowered it"]
-      : [`spoke for ${why.label}`, `for ${why.runner_up}`];
+      : [`spoke for ${why.label}`, `spoke for ${why.runner_up}`];
   byId("key").replaceChildren(
+    "Moments that ",
     element("span", "for", ["▲ "]),
-    `Moments that ${up}, `,
+    `${up} or `,
     element("span", "against", ["▼ "]),
-    `or ${down}${why.seconds_exact ? "" : " (estimates)"}.`,
+    `${down}${why.seconds_exact ? "" : " (estimates)"}.`,
   );
   const strongest = why.seconds.reduce((a, b) => (b.contribution > a.contribution ? b : a));
   strip.ariaLabel = `Evidence over time, highest from ${clock(strongest.start, 1)}`;
@@ -109,12 +110,15 @@ function movePlayhead() {
 export function showTimeline({ prediction, timeline, waveform }, file) {
   length = waveform.seconds;
   load(file);
+  const sounding = timeline.filter((span) => span.status !== "silent");
+  byId("mixed").hidden = new Set(sounding.map(nameOf)).size < 2;
   byId("time").hidden = !length;
   if (!length) return;
   const colourOf = colouring(timeline, prediction.label);
-  const sounding = timeline.filter((span) => span.status !== "silent");
-  const band = (span) =>
-    element("span", colourOf(span), [element("bdi", "", [nameOf(span)])], across(span.start / length, span.end / length));
+  const band = (span) => {
+    const place = across(span.start / length, span.end / length);
+    return element("span", colourOf(span), [element("bdi", "", [nameOf(span)])], place);
+  };
   byId("labels").replaceChildren(...sounding.map(band));
   byId("spans").replaceChildren(...sounding.map((span) => spanButton(span, colourOf(span))));
   drawWave(waveform.peaks, timeline, colourOf);
