@@ -18,6 +18,7 @@ from utterkin.report.drawing import (
 from utterkin.tasks.comparison import Comparison
 from utterkin.tasks.results import Evaluation
 
+_BAR = "#6fa3d6"  # pale enough for a dashed line to show on it
 _MOST_BARS = 24
 _WIDEST_NAME = 170
 
@@ -118,7 +119,7 @@ def _bars(values: Mapping[str, float], name: str, title: str, mark: float | None
     plot = _rows(list(values), [wording.figure(v, name) for v in values.values()], axis)
     for row, value in enumerate(values.values()):
         (left, top), (right, bottom) = plot.at(0, 0.32 - row), plot.at(value, -0.32 - row)
-        plot.add("rect", x=left, y=top, width=right - left, height=bottom - top, fill=BLUE)
+        plot.add("rect", x=left, y=top, width=right - left, height=bottom - top, fill=_BAR)
     if mark is not None:
         _mark(plot, mark)
     return plot

@@ -24,19 +24,19 @@ def maps(result: Evaluation) -> list[Figure]:
     if not (found := result.hindsight and result.hindsight.map):
         return []
     caption = (
-        f"Kernel PCA of {len(found.members):,} of the {result.recordings:,} recordings, with the"
-        " views fitted to the first training set. It plays no part in any score."
+        f"Kernel PCA of {len(found.members):,} recordings, with the views fitted in one training"
+        " fold. It plays no part in any score."
     )
     if result.task == "regression":
         plot = _draw(result, found, *_by_value(result.truth[found.members]))
     else:
         names = [result.classes[label] for label in result.truth[found.members]]
-        order = sorted(set(names), key=result.recall.get)
+        order = sorted(set(names), key=lambda name: (result.recall[name], name))
         plot = _draw(result, found, names, _colours(order))
         caption += " Rings are mistakes."
         if len(order) > len(_DISTINCT):
             caption += f" The {len(_DISTINCT)} with the lowest recall are coloured."
-    figures = [plot.figure("map", f"Map of the recordings, by {result.label}", caption)]
+    figures = [plot.figure("map", f"The recordings, by {result.label}", caption)]
     groups = [result.group_names[at] or "(none)" for at in found.members]
     if result.group and len(set(groups)) > 1:
         colours = _colours([name for name, _ in Counter(groups).most_common()])
@@ -45,7 +45,7 @@ def maps(result: Evaluation) -> list[Figure]:
             " in the other map, that is what sets the recordings apart most."
         )
         plot = _draw(result, found, groups, colours)
-        figures.append(plot.figure("map-by-group", f"The same map, by {result.group}", caption))
+        figures.append(plot.figure("map-by-group", f"The same, by {result.group}", caption))
     return figures
 
 

@@ -24,6 +24,7 @@ def methods(result: Evaluation, ranked: Comparison[Evaluation] | None) -> str:
         *([_compared(ranked)] if ranked and len(ranked) > 1 else []),
         f"The recipe {wording.system(result)} {_system(result.recipe)}.",
         *_treatment(result),
+        *_approximation(result),
         _protocol(result),
         result.meaning,
         f"Intervals are 95% percentile intervals from a bootstrap of {metrics.DRAWS:,} draws, each"
@@ -93,6 +94,17 @@ def _treatment(result: Evaluation) -> list[str]:
         f"Training also had {counted(background, 'recording')} of background voices.": background,
     }
     return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def _approximation(result: Evaluation) -> list[str]:
+    recipe, rows = result.recipe, result.hindsight.training_rows if result.hindsight else 0
+    ridge = recipe.learner if isinstance(recipe.learner, Ridge) else Ridge()
+    if recipe.uses_labels or rows <= ridge.exact_rows:
+        return []
+    return [
+        f"Training sets of over {ridge.exact_rows:,} rows were learned by ridge regression on at"
+        f" most {ridge.rank:,} Nyström features instead."
+    ]
 
 
 def _protocol(result: Evaluation) -> str:

@@ -42,6 +42,7 @@ class _Outcome:
     enrolled: Mask  # whether the recording's class was trained on
     shares: dict[str, float]
     views: tuple[FittedView, ...]  # kept for the first fold alone
+    training_rows: int
     seconds: float
     trials: VoiceTrials | None
 
@@ -104,7 +105,9 @@ def _test(
         )
     views = tuple(term.view for term in model.scorer.terms)
     shares, seconds = {view.name: view.share for view in views}, time.perf_counter() - began
-    return _Outcome(fold.name, owners, answers, forms, enrolled, shares, views, seconds, trials)
+    return _Outcome(
+        fold.name, owners, answers, forms, enrolled, shares, views, len(work.rows), seconds, trials
+    )
 
 
 def _pooled(
@@ -150,6 +153,7 @@ def _pooled(
         np.flatnonzero(mappable),
         outcomes[0].views,
         plan,
+        max(found.training_rows for found in outcomes),
         prepared.seed,
         cache=options.get("cache", True),
         jobs=options.get("jobs"),

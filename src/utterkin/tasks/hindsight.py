@@ -5,6 +5,7 @@ Both read the audio again when first asked, after every figure is settled, so th
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import audible, frameset
 from utterkin.input.listing import Listing
 from utterkin.kernels.comparisons import summed_gram
-from utterkin.tasks.checking import Findings, check
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.study import Study
+
+if TYPE_CHECKING:
+    from utterkin.tasks.checking import Findings
 
 _MOST_MAPPED = 400
 _LEAST_MAPPED = 3
@@ -41,6 +44,7 @@ class Hindsight:
     mappable: Integers  # positions among those
     views: tuple[FittedView, ...]
     plan: Extraction
+    training_rows: int  # in the largest fold, with windows and degraded copies
     seed: int
     cache: bool
     jobs: int | None
@@ -76,8 +80,10 @@ class Hindsight:
             return KernelMap(members[frames.rows["owner"][rows]], *principal_plane(square))
 
     @cached_property
-    def findings(self) -> Findings:
+    def findings(self) -> "Findings":
         """Of the training and test recordings together, so that a sound in both is found."""
+        from utterkin.tasks.checking import check  # slow to import, and seldom wanted
+
         study, count = self.study, self.study.tested.stop
         label, group = study.corpus.label_column or "label", study.corpus.group_column
         if study.values is None:
