@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from benchmarks.markdown import percent, table
 from utterkin import find_recipe
 from utterkin.frames.extraction import Audio
 from utterkin.kernels.base import Coder, Kernel
@@ -16,7 +17,6 @@ from utterkin.kernels.material import Effort, Material
 from utterkin.learners.base import Svm
 from utterkin.tasks.recipe import Recipe
 
-from .markdown import percent, table
 from .published import TABLE_I
 from .splits import Split, Splits
 from .tables import PYRAMIDS, cells

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from benchmarks.markdown import percent, table
 from utterkin.tasks.metrics import interval
 
-from .markdown import percent, table
 from .splits import Splits
 
 _COMPONENTS = 256

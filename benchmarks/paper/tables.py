@@ -2,9 +2,9 @@
 
 from functools import cache
 
+from benchmarks.markdown import percent, table, with_interval
 from utterkin import Evaluation
 
-from .markdown import percent, table, with_interval
 from .published import TABLE_I, TABLE_II
 from .splits import Split, Splits
 

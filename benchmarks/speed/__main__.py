@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.paper.markdown import table
+from benchmarks.markdown import table
 from benchmarks.speed.measuring import HEADER, Setup, measure_stage
 
 # Each names a module with a function `measure(setup)`.

@@ -75,8 +75,8 @@ def test_pytorch_enrols_explains_searches_and_labels_time(toy, unheard, tmp_path
     (found,) = model.predict(paths[8], explain=True, closed_set=True, device=device)
     assert found.label == found.explanation["nearest"][0]["label"] == "new"
     assert model.timeline(paths[8], closed_set=True, device=device)[0].label == "new"
-    with utterkin.index(paths, tmp_path / "index", device=device) as index:
-        assert index.search(paths[3], device=device)[0].matches[0].path == paths[3]
+    index = utterkin.index(paths, tmp_path / "index", device=device)
+    assert index.search(paths[3], device=device)[0].matches[0].path == paths[3]
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -42,6 +42,8 @@ class Device(_OnDevice, Threads):
             self.scores_at_once = within.scores_at_once = torch.cuda.mem_get_info(name)[0] // (
                 48 * jobs
             )
+            # PyTorch loads this library on first use, and fails if two threads race to it.
+            torch.linalg.inv(torch.eye(2, device=name))
         super().__init__(jobs, within)
 
     @contextmanager

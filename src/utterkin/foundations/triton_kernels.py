@@ -1,30 +1,28 @@
 """The two loops that PyTorch alone runs several times too slowly on a GPU."""
 
-from typing import Any
-
 import torch
 import triton
 import triton.language as tl
 
-_TILE = 128
+_TILE, _UNROLL, _WARPS = 128, 4, 4
 
 
 def intersection(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     """Σ_i min(left_i, right_i) for every pair of rows."""
-    out = left.new_empty((len(left), len(right)))
-    grid = triton.cdiv(len(left), _TILE), triton.cdiv(len(right), _TILE)
-    # Transposed, so that one column of a tile's rows is one contiguous read.
+    same = left.data_ptr() == right.data_ptr() and left.shape == right.shape
+    a = _by_column(left)
+    b = a if same else _by_column(right)
+    rows, columns = a.shape[1], b.shape[1]
+    out = left.new_empty((rows, columns))
     with torch.cuda.device(left.device):
-        _intersect[grid](
-            left.mT.contiguous(),
-            right.mT.contiguous(),
-            out,
-            *out.shape,
-            left.shape[1],
-            _TILE,
-            num_warps=4,
-        )
-    return out
+        grid = rows // _TILE, columns // _TILE
+        _intersect[grid](a, b, out, rows, columns, len(a), same, _TILE, _UNROLL, num_warps=_WARPS)
+    return out[: len(left), : len(right)]
+
+
+def _by_column(codes: torch.Tensor) -> torch.Tensor:
+    """Transposed, so that a tile's column is one contiguous read, and padded to whole tiles."""
+    return torch.nn.functional.pad(codes.mT, (0, -len(codes) % _TILE)).contiguous()
 
 
 def softmax_in_place(scores: torch.Tensor) -> torch.Tensor:
@@ -37,23 +35,32 @@ def softmax_in_place(scores: torch.Tensor) -> torch.Tensor:
 
 @triton.jit  # type: ignore[untyped-decorator]
 def _intersect(
-    left: Any, right: Any, out: Any, rows: Any, columns: Any, depth: Any, TILE: tl.constexpr
+    left: tl.tensor,
+    right: tl.tensor,
+    out: tl.tensor,
+    rows: tl.tensor,
+    columns: tl.tensor,
+    depth: tl.tensor,
+    SYMMETRIC: tl.constexpr,
+    TILE: tl.constexpr,
+    UNROLL: tl.constexpr,
 ) -> None:
-    i = tl.program_id(0) * TILE + tl.arange(0, TILE)
-    j = tl.program_id(1) * TILE + tl.arange(0, TILE)
+    if SYMMETRIC and tl.program_id(1) > tl.program_id(0):
+        return
+    i = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
+    j = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
     total = tl.zeros((TILE, TILE), tl.float32)
-    for _ in range(depth):
-        a = tl.load(left + i[:, None], mask=i[:, None] < rows, other=0.0)
-        b = tl.load(right + j[None, :], mask=j[None, :] < columns, other=0.0)
-        total += tl.minimum(a, b)
+    for _ in tl.range(depth, loop_unroll_factor=UNROLL):
+        total += tl.minimum(tl.load(left + i), tl.load(right + j))
         left += rows
         right += columns
-    inside = (i[:, None] < rows) & (j[None, :] < columns)
-    tl.store(out + i[:, None].to(tl.int64) * columns + j[None, :], total, mask=inside)
+    tl.store(out + i.to(tl.int64) * columns + j, total)
+    if SYMMETRIC:
+        tl.store(out + j.to(tl.int64) * columns + i, total)
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def _softmax(scores: Any, totals: Any, width: Any, SPAN: tl.constexpr) -> None:
+def _softmax(scores: tl.tensor, totals: tl.tensor, width: tl.tensor, SPAN: tl.constexpr) -> None:
     row, at = tl.program_id(0).to(tl.int64), tl.arange(0, SPAN)
     values = tl.load(scores + row * width + at, mask=at < width, other=-float("inf"))
     best = tl.max(values, 0)

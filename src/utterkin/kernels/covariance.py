@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, like, namespace, unit_rows
+from utterkin.foundations.arrays import Array, Floats, like, namespace, to_numpy, unit_rows
 from utterkin.frames.features import Scaler
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.base import Coder, Kernel
@@ -45,12 +45,12 @@ class CovarianceCoder(Coder):
         padded[-1, -1] = 1
         frames = xp.concat([sequences.frames, xp.ones_like(sequences.frames[:, :1])], axis=1)
         moments = xp.stack([x.mT @ x / len(x) for x in Sequences(frames, sequences.offsets)])
-        moments = like(frames, padded.T) @ moments @ like(frames, padded)
-        values, vectors = xp.linalg.eigh(moments)
-        logs = (vectors * xp.log(xp.clip(values, 0.0, None) + _RIDGE)[:, None, :]) @ vectors.mT
+        # On the CPU wherever the frames are: a GPU takes such small matrices one by one, slowly.
+        values, vectors = np.linalg.eigh(
+            to_numpy(like(frames, padded.T) @ moments @ like(frames, padded))
+        )
+        logs = (vectors * np.log(np.maximum(values, 0) + _RIDGE)[:, None, :]) @ vectors.mT
         rows, columns = np.triu_indices(size)
-        # Each entry off the diagonal stands for two.
-        codes = logs[:, rows, columns] * like(logs, np.where(rows == columns, 1, np.sqrt(2)))
-        # Indexing leaves the batch innermost, where sums would round differently for each size.
-        codes = xp.reshape(xp.reshape(codes, (-1,)), codes.shape)
-        return codes if self.centre is None else unit_rows(codes - like(codes, self.centre))
+        codes = logs.reshape(len(logs), -1).take(rows * size + columns, axis=1)
+        codes *= np.where(rows == columns, 1, np.sqrt(2))  # each of these stands for two
+        return like(frames, codes if self.centre is None else unit_rows(codes - self.centre))

@@ -42,6 +42,8 @@ class Speakers:
     whole_s: Annotated[float, Between(1, 3600)] = 8.0
     window_s: Annotated[float, Between(0.2, 3600)] = 3.0
     copy_weight: Annotated[float, Between(1e-3, 10)] = 0.03
+    # Held-out scores from one sitting cannot see what another day will do, so weights move less.
+    shrinkage: Annotated[float, Between(0, 1e6)] = 30.0
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Recipe:
     def for_speakers(self) -> "Recipe":
         own, learner = self.speakers, self.learner
         if isinstance(learner, Ridge):
-            learner = replace(learner, copy_weight=own.copy_weight)
+            learner = replace(learner, copy_weight=own.copy_weight, shrinkage=own.shrinkage)
         views = tuple(replace(v, weight=v.speaker_weight or v.weight) for v in self.views)
         audio = replace(self.audio, whole_s=own.whole_s, window_s=own.window_s)
         return replace(self, views=views, learner=learner, audio=audio)

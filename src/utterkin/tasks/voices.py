@@ -27,6 +27,7 @@ FEW_VOICES = (
 _LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 5, 15, 20
 _PEOPLE_THAT_HIDE_ONE = 60  # with as many, a vocabulary owes little to any one of them
 _PRIOR_PEOPLE = 8
+_GAIN_POWER = 0.7
 _LEAST_REACH = 0.4  # of the average; any lower and a poor enrolment would draw in strangers
 _QUANTILES = np.linspace(0, 1, 2001)
 
@@ -174,7 +175,7 @@ def strangers_of(fit: Fit, optimism: float = 0.0) -> Strangers | None:
 
 
 def _gains(fit: Fit, normalise: Normaliser) -> Floats:
-    """Over the square root of each person's held-out score on their own recordings."""
+    """Inverse to each person's held-out score on their own recordings, softened by a power."""
     examples = fit.examples
     usable = examples.judged & (examples.copies == 0) & ~np.isnan(fit.held_out[:, 0])
     labels = examples.labels[usable]
@@ -185,4 +186,4 @@ def _gains(fit: Fit, normalise: Normaliser) -> Floats:
     counts, sums = (
         np.bincount(labels, each, examples.outputs) for each in (None, own / own.mean())
     )
-    return np.asarray(np.maximum((sums + 1) / (counts + 1), _LEAST_REACH) ** -0.5)
+    return np.asarray(np.maximum((sums + 1) / (counts + 1), _LEAST_REACH) ** -_GAIN_POWER)

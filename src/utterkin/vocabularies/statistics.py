@@ -66,10 +66,18 @@ def expanded(frames: Array) -> Array:
     return xp.concat([frames * frames, frames, xp.ones_like(frames[..., :1])], axis=-1)
 
 
+def _aligned(expansion: Array) -> Array:
+    """With zeros in front, up to a width that a GPU's tensor cores take at full speed."""
+    xp, (*outer, width) = namespace(expansion), expansion.shape
+    zeros = xp.zeros((*outer, -width % 4), dtype=expansion.dtype, device=expansion.device)
+    return xp.concat([zeros, expansion], axis=-1)
+
+
 def responsibilities(vocabulary: Vocabulary, expansion: Array) -> tuple[Array, Array]:
     """γ for each expanded frame and component, and each frame's log likelihood."""
-    xp, table = namespace(expansion), like(expansion, vocabulary.table)
-    scores = expansion[..., -len(table) :] @ table
+    xp, unused = namespace(expansion), expansion.shape[-1] - len(vocabulary.table)
+    table = like(expansion, np.pad(vocabulary.table, ((unused, 0), (0, 0))))
+    scores = expansion @ table
     if on_gpu(scores) and not vocabulary.hard:
         from utterkin.foundations.triton_kernels import softmax_in_place
 
@@ -99,9 +107,11 @@ def plain_statistics(
         inside = steps < beside(frames, lengths[first : first + size, None])
         where = (beside(frames, starts[first : first + size, None]) + steps) * inside
         # Padding is all zeros, so it adds nothing to the product below.
-        expansion = expanded(frames[where]) * inside[..., None]
+        expansion = _aligned(expanded(frames[where]))
+        expansion *= inside[..., None]
         shares, log_likelihood = responsibilities(vocabulary, expansion)
-        moments.append(shares.mT @ expansion[..., -columns:])
+        needed = expansion if columns > 1 else expansion[..., -1:]
+        moments.append((shares.mT @ needed)[..., -columns:])
         log_likelihoods.append(xp.sum(log_likelihood * inside, axis=-1, dtype=xp.float64))
     return Statistics(
         xp.reshape(xp.concat(moments), (len(cuts), -1, components, columns)),

@@ -1,0 +1,1 @@
+"""The accuracy of the default recipe, beside its peers."""

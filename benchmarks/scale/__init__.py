@@ -1,0 +1,1 @@
+"""Large corpora, a GPU and a cluster."""
