@@ -13,7 +13,7 @@ from benchmarks.markdown import percent, table
 from utterkin.input.audio import blocks
 from utterkin.input.corpus import read_corpus
 from utterkin.input.recording import RATE
-from utterkin.tasks.metrics import detection_curve, equal_error_rate
+from utterkin.tasks.evaluation.metrics import detection_curve, equal_error_rate
 
 
 def _signals(recordings):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.markdown import percent, table
-from utterkin.tasks.metrics import interval
+from utterkin.tasks.evaluation.metrics import interval
 
 from .splits import Splits
 

@@ -17,31 +17,31 @@ if TYPE_CHECKING:
     from utterkin.report.results import Comparison, Evaluation, compare, evaluate
     from utterkin.tasks.catalogue import find_recipe
     from utterkin.tasks.checking import check
-    from utterkin.tasks.enrolment import Verification
-    from utterkin.tasks.index import Index, index, open_index
     from utterkin.tasks.model import Model, load
     from utterkin.tasks.prediction import Prediction
-    from utterkin.tasks.timeline_formats import format_timeline
-    from utterkin.tasks.timeline_labels import Span
+    from utterkin.tasks.search.index import Index, index, open_index
+    from utterkin.tasks.timeline.formats import format_timeline
+    from utterkin.tasks.timeline.labels import Span
     from utterkin.tasks.training import train
+    from utterkin.tasks.voices.enrolment import Verification
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Comparison": "report.results",
     "Evaluation": "report.results",
-    "Index": "tasks.index",
+    "Index": "tasks.search.index",
     "Model": "tasks.model",
     "Prediction": "tasks.prediction",
-    "Span": "tasks.timeline_labels",
-    "Verification": "tasks.enrolment",
+    "Span": "tasks.timeline.labels",
+    "Verification": "tasks.voices.enrolment",
     "check": "tasks.checking",
     "compare": "report.results",
     "evaluate": "report.results",
     "find_recipe": "tasks.catalogue",
-    "format_timeline": "tasks.timeline_formats",
-    "index": "tasks.index",
+    "format_timeline": "tasks.timeline.formats",
+    "index": "tasks.search.index",
     "load": "tasks.model",
-    "open_index": "tasks.index",
+    "open_index": "tasks.search.index",
     "train": "tasks.training",
 }
 

@@ -74,13 +74,9 @@ class _SequenceEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _workspace(self, frames: FrameSet, labels: Integers, groups: ArrayLike | None) -> Workspace:
         rows = np.arange(len(frames.rows))
-        copies = np.zeros_like(rows)
-        if groups is not None:
-            examples = Examples(labels, _numbered(groups, len(rows), "groups")[1], rows, copies)
-        # As when each class is one group: sequences are then all that can be held out.
-        if groups is None or not examples.judged.any():
-            twins = np.unique(frames.rows["content"], return_inverse=True)[1]
-            examples = Examples(labels, twins, rows, copies)
+        twins = np.unique(frames.rows["content"], return_inverse=True)[1]
+        held = twins if groups is None else _numbered(groups, len(rows), "groups")[1]
+        examples = Examples(labels, held, rows, np.zeros_like(rows)).judgeable(twins)
         return Workspace(frames, rows, examples, int(self.seed))
 
     def _remember(self, recipe: Recipe, frames: FrameSet) -> None:

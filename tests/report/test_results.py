@@ -19,7 +19,7 @@ import utterkin
 from utterkin.input.recording import Recording
 from utterkin.report import listening
 from utterkin.report.drawing import Axis
-from utterkin.tasks.hindsight import principal_plane
+from utterkin.tasks.evaluation.hindsight import principal_plane
 
 SMALL = ("--components", 4, "--folds", 2)
 

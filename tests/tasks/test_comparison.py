@@ -14,7 +14,7 @@ from utterkin.kernels import material
 from utterkin.kernels.segment_pyramid import SegmentPyramidCoder
 from utterkin.tasks import preparation
 from utterkin.tasks.catalogue import PAPER
-from utterkin.tasks.comparison import holm, swap_test
+from utterkin.tasks.evaluation.comparison import holm, swap_test
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 from toy_corpus import GLIDES, QUICK, RATE, column, probabilities, vowel, write_corpus, write_sound
 
 import utterkin
-from utterkin.tasks.voices import Normaliser
+from utterkin.tasks.voices.strangers import Normaliser
 
 VOICES = replace(QUICK, views=QUICK.views[:1])
 

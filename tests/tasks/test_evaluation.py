@@ -18,7 +18,7 @@ from toy_corpus import (
 )
 
 import utterkin
-from utterkin.tasks.comparison import swap_test
+from utterkin.tasks.evaluation.comparison import swap_test
 
 SVM = {"recipe": "gmm-slpmk", "components": 8, "levels": 2}
 

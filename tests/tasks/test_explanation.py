@@ -11,9 +11,9 @@ from utterkin.frames.features import Features
 from utterkin.frames.sequences import Sequences
 from utterkin.input.sources import recordings
 from utterkin.kernels import Fisher
-from utterkin.tasks import explanation_neighbours
 from utterkin.tasks.catalogue import NAMED
-from utterkin.tasks.explanation_seconds import piece_scores
+from utterkin.tasks.explanation import neighbours
+from utterkin.tasks.explanation.seconds import piece_scores
 from utterkin.tasks.recipe import View
 
 ADDITIVE = ("ml-gmm", "adapted-gmm", "psk")
@@ -141,7 +141,7 @@ def test_what_has_no_answer_has_no_explanation(model, tmp_path):
 
 
 def test_neighbours_come_and_go_within_a_bound(toy, unheard, monkeypatch):
-    monkeypatch.setattr(explanation_neighbours, "MOST_NEIGHBOURS", 12)
+    monkeypatch.setattr(neighbours, "MOST_NEIGHBOURS", 12)
     trained, paths = utterkin.train(toy, recipe=QUICK), column(unheard[:5], "path")
     assert len(trained.neighbours.members) == 12
     grown = trained.neighbours.adding(trained, recordings([*paths, "gone.wav"]).recordings, "new")

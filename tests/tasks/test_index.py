@@ -10,12 +10,12 @@ import pytest
 from toy_corpus import QUICK, RATE, column, vowel, write_manifest, write_sound
 
 import utterkin
-from utterkin.tasks.index import Changes
+from utterkin.tasks.search.index import Changes
 
 # Kills itself in the middle of a transaction that is too large for SQLite's page cache.
 KILLED_WRITER = """
 import os, signal, sys, utterkin
-from utterkin.tasks.index_file import Tables
+from utterkin.tasks.search.index_file import Tables
 
 original = getattr(Tables, sys.argv[1])
 

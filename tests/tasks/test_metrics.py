@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as stock
 
-from utterkin.tasks import metrics
-from utterkin.tasks.comparison import holm
+from utterkin.tasks.evaluation import metrics
+from utterkin.tasks.evaluation.comparison import holm
 
 seeds = st.integers(0, 999)
 

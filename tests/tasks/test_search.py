@@ -7,10 +7,10 @@ from toy_corpus import GLIDES, QUICK, RATE, column, vowel, write_manifest, write
 import utterkin
 from utterkin.foundations.arrays import unit_rows
 from utterkin.kernels.comparisons import Dot, Gaussian, Intersection
-from utterkin.tasks import search
 from utterkin.tasks.catalogue import NAMED
-from utterkin.tasks.search_sketches import cosines, disagreements, sketch
-from utterkin.tasks.search_space import Facet
+from utterkin.tasks.search import ranking
+from utterkin.tasks.search.sketches import cosines, disagreements, sketch
+from utterkin.tasks.search.space import Facet
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +75,8 @@ def test_the_time_of_a_match_inside_long_recordings(toy, tmp_path):
 
 
 def test_a_shortlist_finds_what_the_exact_kernel_does(index, unheard, monkeypatch):
-    monkeypatch.setattr(search, "SHORTLIST", 24)
-    monkeypatch.setattr(search, "_LEADING", 12)
+    monkeypatch.setattr(ranking, "SHORTLIST", 24)
+    monkeypatch.setattr(ranking, "_LEADING", 12)
     queries = column(unheard, "path")
     quick, exact = (index.search(queries, 2, exact=each) for each in (False, True))
     for one, other in zip(quick, exact, strict=True):
@@ -129,5 +129,5 @@ def test_neighbours_lift_a_match_above_a_chance_one():
     groups = np.repeat(np.arange(4), 3)
     among = np.where(groups[:, None] == groups, 0.3, 0.0) + 0.7 * np.eye(12)
     scores = np.array([0.2, 0.2, 0.2, 0.22, *[0.0] * 8])
-    lifted = search.supported(scores, among)
+    lifted = ranking.supported(scores, among)
     assert lifted.argmax() < 3 and (lifted >= scores).all()

@@ -12,7 +12,7 @@ from utterkin.frames.features import Features
 from utterkin.kernels import Fisher
 from utterkin.learners.base import Ridge
 from utterkin.tasks.recipe import Recipe, View
-from utterkin.tasks.timeline_labels import best_path
+from utterkin.tasks.timeline.labels import best_path
 
 ENROLLED, STRANGERS = range(12), range(40, 46)
 

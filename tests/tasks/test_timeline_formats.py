@@ -10,7 +10,7 @@ from pyannote.database.util import load_rttm
 import utterkin
 from utterkin import Span, format_timeline
 from utterkin.foundations.files import write_text
-from utterkin.tasks.timeline_formats import format_of
+from utterkin.tasks.timeline.formats import format_of
 
 SPANS = [
     Span(0.0, 0.0000625, "silent"),

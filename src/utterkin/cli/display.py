@@ -7,32 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from utterkin.cli.screen import percent, say, table
 from utterkin.input.wording import some
+from utterkin.report.wording import NAMES, figure, scope, span
 
 if TYPE_CHECKING:
     from utterkin import Comparison, Evaluation, Model, Prediction
     from utterkin.tasks.checking import Findings
 
-_NAMES = {"accuracy": "Accuracy", "uar": "UAR", "ccc": "CCC", "mae": "MAE"}
 _MOST_CLASSES = 20  # past this, a matrix or list of every class is too large to read
 
 
-def _figure(name: str, value: float) -> str:
-    return percent(value) if name in ("accuracy", "uar") else f"{value:.3f}"
-
-
-def _span(name: str, ends: Any) -> str:
-    return " to ".join(_figure(name, end) for end in ends)
-
-
 def _heading(result: "Evaluation") -> str:
-    folds = len(set(result.fold_names))
-    classes = f"{len(result.classes)} classes, " if result.classes else ""
-    skipped = f" ({len(result.skipped)} skipped)" if result.skipped else ""
-    return (
-        f"{result.label}: {result.recordings} recordings{skipped}, {classes}"
-        f"{f'{folds} folds' if folds > 1 else 'one test set'}, "
-        f"{f'grouped by {result.group}' if result.group else 'not grouped'}"
-    )
+    return f"{result.label}: {', '.join(scope(result))}"
 
 
 def evaluation(result: "Evaluation") -> None:
@@ -45,13 +30,13 @@ def evaluation(result: "Evaluation") -> None:
     for name, ends in result.interval.items():
         each = [fold[name] for fold in folds]
         spread = (
-            f"{_span(name, (min(each), max(each)))} (SD {_figure(name, stdev(each))})"
+            f"{span((min(each), max(each)), name)} (SD {figure(stdev(each), name)})"
             if each[1:]
             else "-"
         )
-        baseline = _figure(name, result.baseline[name])
+        baseline = figure(result.baseline[name], name)
         rows.append(
-            (_NAMES[name], _figure(name, result.figures[name]), _span(name, ends), baseline, spread)
+            (NAMES[name], figure(result.figures[name], name), span(ends, name), baseline, spread)
         )
     guess = "Constant baseline" if result.task == "regression" else "Majority baseline"
     table(("", "Pooled", "95% interval", guess, "Over folds"), rows, "<>")
@@ -132,15 +117,15 @@ def comparison(result: "Comparison") -> None:
     for each, gap in zip(result, result.differences, strict=True):
         settings = (each.recipe.setting(key) or "-" for key in ("components", "levels"))
         figures = (
-            _figure(headline, each.figures[headline]),
-            _span(headline, each.interval[headline]),
+            figure(each.figures[headline], headline),
+            span(each.interval[headline], headline),
         )
         versus = ("best", "", "")
         if gap:
             mark = " " if gap.distinguishable else "~"
             versus = (
-                _figure(headline, gap.value),
-                _span(headline, gap.interval),
+                figure(gap.value, headline),
+                span(gap.interval, headline),
                 f"{gap.p_value:.3f}{mark}",
             )
         rows.append(
@@ -148,7 +133,7 @@ def comparison(result: "Comparison") -> None:
                 each.recipe.name,
                 *settings,
                 *figures,
-                _figure(second, each.figures[second]),
+                figure(each.figures[second], second),
                 *versus,
                 f"{each.seconds:.1f}",
             )
@@ -157,9 +142,9 @@ def comparison(result: "Comparison") -> None:
         "Recipe",
         "Q",
         "J",
-        _NAMES[headline],
+        NAMES[headline],
         "95% interval",
-        _NAMES[second],
+        NAMES[second],
         "From best",
         "Paired interval",
         "p ",

@@ -22,13 +22,6 @@ def emit(
 
 
 def write_predictions(path: Path, entries: list[dict[str, Any]], classes: Sequence[str]) -> None:
-    """With a column `p_CLASS` for each class."""
-    plain = [
-        {k: v for k, v in e.items() if k not in ("probabilities", "explanation")} for e in entries
-    ]
-    blank = dict.fromkeys(key for row in plain for key in row)
-    rows = (
-        blank | row | {f"p_{name}": (entry["probabilities"] or {}).get(name) for name in classes}
-        for row, entry in zip(plain, entries, strict=True)
-    )
-    write_text(path, as_csv(rows))
+    from utterkin.tasks.prediction import flattened
+
+    write_text(path, as_csv(flattened(entries, classes)))

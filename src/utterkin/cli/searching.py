@@ -13,8 +13,8 @@ from utterkin.cli.screen import say, table
 from utterkin.foundations.errors import UsageError
 
 if TYPE_CHECKING:
-    from utterkin.tasks.index import Indexing
-    from utterkin.tasks.search import Found
+    from utterkin.tasks.search.index import Indexing
+    from utterkin.tasks.search.ranking import Found
 
 
 def _similarity(
@@ -39,7 +39,7 @@ def index(
     **options: Any,
 ) -> None:
     """Make recordings searchable, or add them to an index. No labels are needed."""
-    from utterkin.tasks.index import index_with_changes
+    from utterkin.tasks.search.index import index_with_changes
 
     check_outputs([output], [*data, options["model"], options["recipe"]])
     if not remove:

@@ -38,7 +38,7 @@ def timeline(
     **options: Any,
 ) -> None:
     """Label a long recording span by span, with silence and strangers marked."""
-    from utterkin.tasks.timeline_formats import checked_format, format_of, format_timeline
+    from utterkin.tasks.timeline.formats import checked_format, format_of, format_timeline
 
     check_outputs([output], [model, audio])
     form = checked_format(form) if form else format_of(output) if output else None

@@ -55,6 +55,12 @@ class Examples:
         groups_of_class = np.bincount(pairs[0])[self.labels - NOBODY]
         return np.asarray((groups_of_class > 1) & (self.labels != NOBODY))
 
+    def judgeable(self, twins: Integers) -> "Examples":
+        """Where no group can be held out, as with one speaker, each set of `twins` is a group."""
+        if self.judged.any():
+            return self
+        return replace(self, groups=np.where(self.labels == NOBODY, self.groups, twins))
+
     def sample(self, most: int, rng: np.random.Generator, *, per_class: int = 1) -> Integers:
         """At most `most` ascending rows: originals before copies, spread evenly over classes.
 

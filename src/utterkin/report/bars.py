@@ -15,8 +15,8 @@ from utterkin.report.drawing import (
     percent_tick,
     text_width,
 )
-from utterkin.tasks.comparison import Comparison
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation.comparison import Comparison
+from utterkin.tasks.evaluation.results import Evaluation
 
 _BAR = "#6fa3d6"  # pale enough for a dashed line to show on it
 _MOST_BARS = 24

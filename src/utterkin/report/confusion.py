@@ -16,7 +16,7 @@ from utterkin.report.drawing import (
     blend,
     text_width,
 )
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation.results import Evaluation
 
 _WIDEST_NAME = 100
 _LARGEST_CELL = 140

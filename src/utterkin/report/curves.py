@@ -7,8 +7,8 @@ from scipy.special import ndtri
 
 from utterkin.report import wording
 from utterkin.report.drawing import BLUE, MUTED, ORANGE, Axis, Figure, Plot, percent_tick
-from utterkin.tasks import metrics
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation import metrics
+from utterkin.tasks.evaluation.results import Evaluation
 
 _DET_TICKS = (0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 _MOST_POINTS = 2000

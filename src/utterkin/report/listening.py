@@ -14,7 +14,7 @@ from utterkin.foundations.errors import RecordingError
 from utterkin.input.audio import blocks
 from utterkin.input.recording import RATE, Recording
 from utterkin.report import wording
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation.results import Evaluation
 
 MOST_MISTAKES = 12
 EMBEDDED_S = 15

@@ -7,8 +7,8 @@ import numpy as np
 
 from utterkin.report import wording
 from utterkin.report.drawing import GREY, WIDTH, Axis, Figure, Plot, text_width
-from utterkin.tasks.hindsight import KernelMap
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation.hindsight import KernelMap
+from utterkin.tasks.evaluation.results import Evaluation
 
 _DISTINCT = (
     "#2166ac", "#e66101", "#1b9e77", "#d6244f", "#7b52c7", "#8c564b",

@@ -8,10 +8,10 @@ from utterkin.foundations.version import VERSION
 from utterkin.input.wording import counted
 from utterkin.learners.base import Ridge, Svm
 from utterkin.report import wording
-from utterkin.tasks import metrics
-from utterkin.tasks.comparison import Comparison
+from utterkin.tasks.evaluation import metrics
+from utterkin.tasks.evaluation.comparison import Comparison
+from utterkin.tasks.evaluation.results import Evaluation
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.results import Evaluation
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn")
 
@@ -97,9 +97,10 @@ def _treatment(result: Evaluation) -> list[str]:
 
 
 def _approximation(result: Evaluation) -> list[str]:
-    recipe, rows = result.recipe, result.hindsight.training_rows if result.hindsight else 0
-    ridge = recipe.learner if isinstance(recipe.learner, Ridge) else Ridge()
-    if recipe.uses_labels or rows <= ridge.exact_rows:
+    ridge = result.recipe.linear_time_learner(
+        result.hindsight.training_rows if result.hindsight else 0
+    )
+    if ridge is None:
         return []
     return [
         f"Training sets of over {ridge.exact_rows:,} rows were learned by ridge regression on at"

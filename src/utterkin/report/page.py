@@ -20,8 +20,8 @@ from utterkin.report.drawing import Figure
 from utterkin.report.listening import EMBEDDED_S, worst_mistakes
 from utterkin.report.maps import maps
 from utterkin.report.methods import methods
-from utterkin.tasks.comparison import Comparison
-from utterkin.tasks.results import Evaluation
+from utterkin.tasks.evaluation.comparison import Comparison
+from utterkin.tasks.evaluation.results import Evaluation
 
 Ranked = Comparison[Evaluation] | None
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
 from utterkin.foundations.errors import require
-from utterkin.tasks import comparison, evaluation, results
 from utterkin.tasks.catalogue import RecipeLike
-from utterkin.tasks.comparison import Grid
+from utterkin.tasks.evaluation import comparison, results, validation
+from utterkin.tasks.evaluation.comparison import Grid
 from utterkin.tasks.options import Comparing, Data, Evaluating
+from utterkin.tasks.prediction import flattened
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,10 +35,7 @@ class Evaluation(results.Evaluation):
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each recording, and a column `p_CLASS` a class."""
-        rows = self.predictions()
-        for row in rows:
-            row |= {f"p_{name}": share for name, share in (row.pop("probabilities") or {}).items()}
-        return _data_frame(rows)
+        return _data_frame(flattened(self.predictions(), self.classes))
 
     def _repr_html_(self) -> str:
         from utterkin.report.page import notebook_view
@@ -84,7 +82,7 @@ def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
 
     Options are those of `utterkin evaluate`, such as `label="emotion"` or `folds="all"`.
     """
-    return _shown(evaluation.evaluate(data, **options), _call("evaluate", data, options))
+    return _shown(validation.evaluate(data, **options), _call("evaluate", data, options))
 
 
 def compare(

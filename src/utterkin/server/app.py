@@ -23,7 +23,7 @@ from utterkin.server.limits import Limits
 from utterkin.server.queueing import Queue
 from utterkin.server.replies import Reply, refusal
 from utterkin.tasks.prediction import Prediction
-from utterkin.tasks.timeline_labels import Span
+from utterkin.tasks.timeline.labels import Span
 
 _PAGE = Path(__file__).parent / "page"
 # Declared by hand: given a file parameter, FastAPI reads the whole body before any check.

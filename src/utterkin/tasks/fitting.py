@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace, to_numpy
+from utterkin.foundations.arrays import Array, Floats, Integers, like, namespace, to_numpy
 from utterkin.foundations.errors import DataError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Batch
@@ -48,25 +48,25 @@ def fit(work: Workspace, recipe: Recipe, *, people: bool = False) -> Fit:
         work.fit(view, recipe.vocabulary)
         for view in track(recipe.views, "Fitting views", len(recipe.views))
     ]
-    learner = recipe.learner
+    work.start(views)
+    learner, priors = recipe.learner, np.array([view.weight for view in recipe.views])
+    if ridge := recipe.linear_time_learner(len(work.rows)):
+        views, penalty = _weigh(work, views, priors, ridge)
+        return _fit_linear_time(
+            work, [view for view in views if view.share], ridge, penalty, people
+        )
     if isinstance(learner, Direct):
         return _fit_direct(work, recipe, views[0])
     if recipe.uses_labels and isinstance(learner, Svm):
         return _fit_per_class(work, recipe, learner, views[0])
-    if isinstance(learner, Svm) and len(work.rows) <= Ridge.exact_rows:
-        codes = work.codes(views[0])
-        return solve([views[0]], [codes], work.examples, learner, None, work.seed, people=people)
-    ridge = learner if isinstance(learner, Ridge) else Ridge()
-    exact = len(work.rows) <= ridge.exact_rows
-    all_codes = [work.codes(view) for view in views] if exact else None
-    priors = np.array([view.weight for view in recipe.views])
-    views, penalty = _weigh(work, views, all_codes, priors, ridge)
-    kept = [view for view in views if view.share]
-    if all_codes is None:
-        return _fit_linear_time(work, kept, ridge, penalty, people)
-    all_codes = [codes for view, codes in zip(views, all_codes, strict=True) if view.share]
+    codes = [work.codes(view) for view in views]
+    if not isinstance(learner, Ridge):
+        return solve(views, codes, work.examples, learner, None, work.seed, people=people)
+    views, penalty = _weigh(work, views, priors, learner)
+    codes = [own for view, own in zip(views, codes, strict=True) if view.share]
+    views = [view for view in views if view.share]
     return solve(
-        kept, all_codes, work.examples, ridge, penalty, work.seed, people=people, units=work.units
+        views, codes, work.examples, learner, penalty, work.seed, people=people, units=work.units
     )
 
 
@@ -162,7 +162,6 @@ def _scorer(
 def _weigh(
     work: Workspace,
     views: list[FittedView],
-    codes: list[Array] | None,
     priors: Floats,
     settings: Ridge,
 ) -> tuple[list[FittedView], float]:
@@ -172,13 +171,7 @@ def _weigh(
     sample = originals[
         work.examples[originals].sample(_TUNING_ROWS, rng, per_class=_TUNING_ROWS_A_CLASS)
     ]
-    grams = [
-        gram(
-            view.coder.comparison,
-            codes[i][beside(codes[i], sample)] if codes else work.codes(view, sample),
-        )
-        for i, view in enumerate(views)
-    ]
+    grams = [gram(view.coder.comparison, work.codes(view, sample)) for view in views]
     scales = [1 / variance(kernel) for kernel in grams]
     unit = namespace(grams[0]).stack(
         [scale * kernel for scale, kernel in zip(scales, grams, strict=True)]

@@ -7,16 +7,16 @@ from typing import Any, Unpack
 from utterkin.foundations import archive
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Extraction
-from utterkin.tasks.enrolment import Verification, enroll, forget, verify
-from utterkin.tasks.explanation_neighbours import Neighbours
+from utterkin.tasks.explanation.neighbours import Neighbours
 from utterkin.tasks.options import AudioInput, Running, running
 from utterkin.tasks.prediction import Prediction, predict
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import Scorer
 from utterkin.tasks.study import Task
-from utterkin.tasks.timeline import LiveTimeline, timeline
-from utterkin.tasks.timeline_labels import Span
-from utterkin.tasks.voices import Voices
+from utterkin.tasks.timeline.labels import Span
+from utterkin.tasks.timeline.spans import LiveTimeline, timeline
+from utterkin.tasks.voices.enrolment import Verification, enroll, forget, verify
+from utterkin.tasks.voices.strangers import Voices
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from utterkin.input.sources import recordings
 from utterkin.tasks.options import AudioInput
 from utterkin.tasks.scorer import LEAST_FOR_NORMALISING, pool, row_scores
 from utterkin.tasks.study import log, numbered
-from utterkin.tasks.voices import checked_rate
+from utterkin.tasks.voices.strangers import checked_rate
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model
@@ -47,6 +47,17 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         always = ("path", "status", "label", "probabilities", "reason")
         return {key: v for key, v in vars(self).items() if key in always or v is not None}
+
+
+def flattened(entries: Sequence[dict[str, Any]], classes: Sequence[str]) -> list[dict[str, Any]]:
+    """Predictions as the rows of a table, which ends with a column `p_CLASS` for each class."""
+    keys = dict.fromkeys(key for entry in entries for key in entry)
+    plain = [key for key in keys if key not in ("probabilities", "explanation")]
+    return [
+        {key: entry.get(key) for key in plain}
+        | {f"p_{name}": (entry["probabilities"] or {}).get(name) for name in classes}
+        for entry in entries
+    ]
 
 
 def failure_status(error: RecordingError) -> Status:
@@ -89,7 +100,7 @@ def predict(
     ]
     if not explain:
         return predictions
-    from utterkin.tasks.explanation import explained
+    from utterkin.tasks.explanation.evidence import explained
 
     return explained(model, corpus.recordings, predictions, speakers)
 

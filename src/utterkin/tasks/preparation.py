@@ -11,6 +11,7 @@ from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction, Pretrained, Rows
 from utterkin.frames.frameset import FrameSet, audible, frameset
+from utterkin.input.recording import Recording
 from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY, Examples
 from utterkin.tasks.options import Learning
@@ -49,17 +50,10 @@ class Prepared:
         study, owners = self.study, frames.rows["owner"]
         rows = np.flatnonzero((training & self.usable)[owners] & audible(frames.rows))
         owners, copies = owners[rows], frames.rows["copy"][rows]
-        labels, values = (
-            study.labels[owners],
-            None if study.values is None else study.values[owners],
-        )
+        labels = study.labels[owners]
+        values = None if study.values is None else study.values[owners]
         examples = Examples(labels, self.groups[owners], owners, copies, values).renumbered()
-        if not examples.judged.any():
-            # One speaker, say. Recordings are then the only thing that can be held out.
-            examples = replace(
-                examples, groups=np.where(labels == NOBODY, examples.groups, self.twins[owners])
-            )
-        examples = parted(examples, frames.rows[rows])
+        examples = parted(examples.judgeable(self.twins[owners]), frames.rows[rows])
         units = None
         if study.speakers is not None:
             pairs = np.stack([study.speakers[owners], copies])
@@ -79,16 +73,18 @@ def parted(examples: Examples, rows: Rows) -> Examples:
     return replace(examples, groups=groups)
 
 
-def suited(recipe: Recipe, study: Study, options: Learning) -> Recipe:
-    """The recipe as the options and the kind of data need it."""
-    if name := options.get("encoder"):
-        recipe = recipe.with_encoder(os.fspath(name))
+def _for_task(recipe: Recipe, study: Study) -> Recipe:
     if study.task == "regression" or study.normalize_by:
-        recipe = recipe.with_ridge()
-    if 2 * sum(recording.holds_frames for recording in study.recordings) > len(study.recordings):
+        return recipe.with_ridge()
+    return recipe.for_speakers() if study.task == "speakers" else recipe
+
+
+def suited(recipe: Recipe, recordings: Sequence[Recording], encoder: str | None) -> Recipe:
+    """The recipe for audio or for frames, whichever these are, with its encoder identified."""
+    if encoder:
+        recipe = recipe.with_encoder(os.fspath(encoder))
+    if 2 * sum(recording.holds_frames for recording in recordings) > len(recordings):
         return recipe.for_given_frames()
-    if study.task == "speakers":
-        recipe = recipe.for_speakers()
     if "encoder" in recipe.extraction().front_ends:
         if recipe.encoder is None:
             raise UsageError(
@@ -103,7 +99,9 @@ def suited(recipe: Recipe, study: Study, options: Learning) -> Recipe:
 def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepared:
     """Extract once for all the recipes that treat audio alike."""
     seed = options.get("seed", 0)
-    recipes = [suited(recipe, study, options) for recipe in recipes]
+    recipes = [
+        _for_task(suited(each, study.recordings, options.get("encoder")), study) for each in recipes
+    ]
     files = {at: recording.file for at, recording in enumerate(study.recordings) if recording.file}
     # Path.exists raises on overlong names.
     missing = [at for at, file in files.items() if not os.path.exists(file)]  # noqa: PTH110

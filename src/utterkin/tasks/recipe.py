@@ -80,6 +80,11 @@ class Recipe:
     def uses_labels(self) -> bool:
         return any(view.kernel.uses_labels for view in self.views)
 
+    def linear_time_learner(self, rows: int) -> Ridge | None:
+        """The ridge on Nyström features that takes over, if that many rows are past the budget."""
+        ridge = self.learner if isinstance(self.learner, Ridge) else Ridge()
+        return ridge if rows > ridge.exact_rows and not self.uses_labels else None
+
     def setting(self, key: str) -> int | None:
         """`components` or `levels`, for a recipe of one view whose kernel has it."""
         return getattr(self.views[0].kernel, key, None) if len(self.views) == 1 else None

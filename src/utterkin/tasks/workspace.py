@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from utterkin.foundations.arrays import Array, Integers
+from utterkin.foundations.arrays import Array, Integers, beside
 from utterkin.frames.features import Features
 from utterkin.frames.frameset import FrameSet
 from utterkin.kernels.base import Coder
@@ -22,7 +20,7 @@ class Workspace:
     seed: int
     units: Integers | None = None  # rows that are centred together, for per-speaker normalisation
     _materials: dict[tuple[Features, Effort], Material] = field(default_factory=dict)
-    _latest: tuple[Coder, Array] | None = None
+    _codes: dict[str, tuple[Coder, Array]] = field(default_factory=dict)
 
     def within(self, positions: Integers) -> "Workspace":
         return Workspace(self.frames, self.rows[positions], self.examples[positions], self.seed)
@@ -34,16 +32,22 @@ class Workspace:
         material = self._materials.setdefault((view.features, effort), material)
         return FittedView(view.name, material.prepared, view.kernel.fit(material))
 
-    def codes(self, view: FittedView, positions: Integers | None = None) -> Array:
-        """Of all our rows, or of those at ascending `positions`."""
-        if positions is not None and len(positions) < len(self.rows):
-            return view.prepared.codes(view.coder, self.frames, self.rows[positions])
-        codes = view.coder.derive(*self._latest) if self._latest else None
-        if codes is None:
-            codes = view.prepared.codes(view.coder, self.frames, self.rows)
-            self._latest = view.coder, codes
-        return codes
+    def start(self, views: list[FittedView]) -> None:
+        """Let go of the last recipe's codes, but for what these views can be derived from."""
+        self._codes = {
+            view.name: (view.coder, derived)
+            for view in views
+            for known in self._codes.values()
+            if (derived := view.coder.derive(*known)) is not None
+        }
 
-    @property
-    def everyone(self) -> Integers:
-        return np.arange(len(self.rows))
+    def codes(self, view: FittedView, positions: Integers | None = None) -> Array:
+        """Of all our rows, which are then remembered, or of those at ascending `positions`."""
+        coder, codes = self._codes.get(view.name, (None, None))
+        if coder is view.coder:
+            return codes if positions is None else codes[beside(codes, positions)]
+        if positions is not None:
+            return view.prepared.codes(view.coder, self.frames, self.rows[positions])
+        codes = view.prepared.codes(view.coder, self.frames, self.rows)
+        self._codes[view.name] = view.coder, codes
+        return codes

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
-from utterkin.tasks.index_file import Contents, Tables
 from utterkin.tasks.prediction import Status
-from utterkin.tasks.search_sketches import Sketches, disagreements
-from utterkin.tasks.search_space import Points, Space, Windows
+from utterkin.tasks.search.index_file import Contents, Tables
+from utterkin.tasks.search.sketches import Sketches, disagreements
+from utterkin.tasks.search.space import Points, Space, Windows
 
 SHORTLIST = 400  # windows, for each window of the query
 _LEADING, _WINDOWS_A_NEIGHBOUR = 64, 6

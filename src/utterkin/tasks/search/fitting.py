@@ -27,8 +27,7 @@ from utterkin.tasks.model import Model
 from utterkin.tasks.preparation import suited
 from utterkin.tasks.recipe import Recipe, View
 from utterkin.tasks.scorer import FittedView
-from utterkin.tasks.search_space import Space
-from utterkin.tasks.study import Study
+from utterkin.tasks.search.space import Space
 
 _SAMPLE_WINDOWS = 1024
 _SAMPLE_BATCH = 32  # recordings
@@ -61,7 +60,7 @@ def search_recipe(recipe: RecipeLike | None, encoder: str | None, corpus: Corpus
     if (chosen.audio.whole_s, chosen.audio.window_s) == (Audio.whole_s, Audio.window_s):
         chosen = replace(chosen, audio=replace(chosen.audio, whole_s=_WHOLE_S, window_s=_WINDOW_S))
     chosen = replace(chosen, audio=replace(chosen.audio, copies=0))
-    return suited(chosen, _unlabelled(corpus), {"encoder": encoder})
+    return suited(chosen, corpus.recordings, encoder)
 
 
 def identity(source: Recipe | Model) -> str:
@@ -132,21 +131,3 @@ def _openings(owners: range, chosen: list[Recording], plan: Extraction, most: in
             for _, rows in extract([chosen[owner]], plan):
                 found += [((owner, *row[1:]), frames) for row, frames in islice(rows, most)]
     return Batch.of(found)
-
-
-def _unlabelled(corpus: Corpus) -> Study:
-    count = len(corpus)
-    return Study(
-        corpus=corpus,
-        task="classes",
-        recordings=corpus.recordings,
-        tested=range(count, count),
-        classes=("",),
-        labels=np.zeros(count, int),
-        values=None,
-        group_names=("",) * count,
-        groups=np.arange(count),
-        normalize_by=None,
-        speakers=None,
-        notes=[],
-    )

@@ -12,7 +12,7 @@ from utterkin.frames.extraction import Batch, window_rows
 from utterkin.input.recording import RATE
 from utterkin.tasks.prediction import Status, answer
 from utterkin.tasks.scorer import row_scores
-from utterkin.tasks.timeline_pauses import Passage, Stretch
+from utterkin.tasks.timeline.pauses import Passage, Stretch
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

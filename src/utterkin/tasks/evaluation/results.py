@@ -8,8 +8,8 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.input.recording import Recording
-from utterkin.tasks import metrics
-from utterkin.tasks.hindsight import Hindsight
+from utterkin.tasks.evaluation import metrics
+from utterkin.tasks.evaluation.hindsight import Hindsight
 from utterkin.tasks.prediction import Prediction
 from utterkin.tasks.preparation import Skipped
 from utterkin.tasks.recipe import Recipe

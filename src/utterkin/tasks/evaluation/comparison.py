@@ -9,12 +9,12 @@ from typing import Any, TypeVar, Unpack, overload
 import numpy as np
 
 from utterkin.foundations.errors import UsageError
-from utterkin.tasks import metrics
 from utterkin.tasks.catalogue import PAPER, RecipeLike, find_recipe
-from utterkin.tasks.evaluation import cross_validate
+from utterkin.tasks.evaluation import metrics
+from utterkin.tasks.evaluation.results import Evaluation
+from utterkin.tasks.evaluation.validation import cross_validate
 from utterkin.tasks.options import Comparing, Data, running
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.results import Evaluation
 
 Grid = int | Iterable[int] | None
 Result = TypeVar("Result", bound=Evaluation, covariant=True)

@@ -16,8 +16,8 @@ from utterkin.input.recording import RATE
 from utterkin.input.sources import recordings
 from utterkin.tasks.options import AudioInput
 from utterkin.tasks.prediction import check_stranger_options
-from utterkin.tasks.timeline_labels import Span, label_passage
-from utterkin.tasks.timeline_pauses import Passage, Passages
+from utterkin.tasks.timeline.labels import Span, label_passage
+from utterkin.tasks.timeline.pauses import Passage, Passages
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Integers
+from utterkin.foundations.arrays import Array, Floats, Integers, to_numpy
+from utterkin.foundations.compute import on_this_machine
 from utterkin.foundations.errors import RecordingError
 from utterkin.frames.extraction import Batch, Rows
 from utterkin.frames.frameset import audible
@@ -15,7 +16,7 @@ from utterkin.input.recording import Recording
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.prediction import measure
 from utterkin.tasks.scorer import FittedView, Scorer
-from utterkin.tasks.search_sketches import (
+from utterkin.tasks.search.sketches import (
     Sketches,
     centre_of,
     comparable,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from utterkin.tasks.model import Model
 
 MOST_NEIGHBOURS = 2000
-_CENTRE_ROWS = 256
+_ROWS_AT_ONCE = 16
 _NEAREST = 5
 
 
@@ -103,10 +104,14 @@ def neighbours_of(study: Study, work: Workspace, scorer: Scorer) -> Neighbours:
     """Of a sample of the training rows that is spread evenly over the classes."""
     examples, rng = work.examples, np.random.default_rng(work.seed)
     named = np.flatnonzero((examples.copies == 0) & (examples.labels != NOBODY))
-    few, kept = (named[examples[named].sample(n, rng)] for n in (_CENTRE_ROWS, MOST_NEIGHBOURS))
+    kept = named[examples[named].sample(MOST_NEIGHBOURS, rng)]
     views = [term.view for term in scorer.terms]
-    centres = tuple(centre_of(_vectors(view, work.codes(view, few))) for view in views)
-    sketches = work.frames.map(_sketch_rows, work.rows[kept], scorer, centres)
+    codes = [to_numpy(work.codes(view, kept)) for view in views]
+    centres = tuple(centre_of(_vectors(view, own)) for view, own in zip(views, codes, strict=True))
+    parts = (
+        [own[at : at + _ROWS_AT_ONCE] for own in codes] for at in range(0, len(kept), _ROWS_AT_ONCE)
+    )
+    sketches = on_this_machine().map(lambda part: _sketch(views, part, centres), parts)
     members = []
     for row in work.frames.rows[work.rows[kept]]:
         owner = row["owner"]

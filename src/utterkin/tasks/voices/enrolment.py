@@ -25,7 +25,7 @@ from utterkin.tasks.prediction import Status, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.study import log
-from utterkin.tasks.voices import Gallery, StoredCodes, Voices, checked_rate, strangers_of
+from utterkin.tasks.voices.strangers import Gallery, StoredCodes, Voices, checked_rate, strangers_of
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

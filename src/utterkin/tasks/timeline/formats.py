@@ -8,7 +8,7 @@ from pathlib import Path
 
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.text import as_csv, printable
-from utterkin.tasks.timeline_labels import Span
+from utterkin.tasks.timeline.labels import Span
 
 _SUFFIXES = {".txt": "audacity"}  # the other formats are named by their suffixes
 _UNKNOWN = "[unknown]"

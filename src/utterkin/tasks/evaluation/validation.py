@@ -11,17 +11,17 @@ from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import FrameSet
-from utterkin.tasks.hindsight import Hindsight
-from utterkin.tasks.metrics import bootstrap_units
+from utterkin.tasks.evaluation.hindsight import Hindsight
+from utterkin.tasks.evaluation.metrics import bootstrap_units
+from utterkin.tasks.evaluation.results import Evaluation, VoiceTrials
+from utterkin.tasks.evaluation.splits import Fold, check_choice, meaning, note_faults, split
 from utterkin.tasks.options import Comparing, Data, Evaluating, running
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.results import Evaluation, VoiceTrials
 from utterkin.tasks.scorer import FittedView, pool, row_scores
-from utterkin.tasks.splits import Fold, check_choice, meaning, note_faults, split
 from utterkin.tasks.study import read_study
 from utterkin.tasks.training import chosen_recipe, fit_model
-from utterkin.tasks.voices import checked_rate
+from utterkin.tasks.voices.strangers import checked_rate
 from utterkin.tasks.workspace import Workspace
 
 

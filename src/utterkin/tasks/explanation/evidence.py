@@ -19,7 +19,7 @@ from utterkin.frames.windows import windows
 from utterkin.input.audio import blocks
 from utterkin.input.recording import RATE, Recording
 from utterkin.learners.calibration import Calibration
-from utterkin.tasks.explanation_seconds import adds_up, piece_count, piece_scores
+from utterkin.tasks.explanation.seconds import adds_up, piece_count, piece_scores
 from utterkin.tasks.prediction import Prediction
 from utterkin.tasks.scorer import Term
 

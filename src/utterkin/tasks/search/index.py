@@ -19,15 +19,15 @@ from utterkin.input.corpus import Corpus
 from utterkin.input.recording import Recording
 from utterkin.input.sources import recordings
 from utterkin.tasks.catalogue import RecipeLike
-from utterkin.tasks.index_file import Contents, Entry, transaction
 from utterkin.tasks.model import Model, load
 from utterkin.tasks.options import AudioInput, Running, running
 from utterkin.tasks.prediction import failure_status
 from utterkin.tasks.preparation import Skipped
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.search import Found, rank
-from utterkin.tasks.search_fitting import fit_space, identity, search_recipe
-from utterkin.tasks.search_space import Windows
+from utterkin.tasks.search.fitting import fit_space, identity, search_recipe
+from utterkin.tasks.search.index_file import Contents, Entry, transaction
+from utterkin.tasks.search.ranking import Found, rank
+from utterkin.tasks.search.space import Windows
 from utterkin.tasks.study import log
 
 _BATCHES_AT_ONCE = 8  # for each core; they bound memory, and the work that a kill can lose

@@ -17,7 +17,7 @@ from utterkin.input.recording import Recording
 from utterkin.kernels.comparisons import Comparison, Dot
 from utterkin.tasks.prediction import measure
 from utterkin.tasks.scorer import FittedView, Scorer
-from utterkin.tasks.search_sketches import (
+from utterkin.tasks.search.sketches import (
     WORDS,
     Sketches,
     centre_of,

@@ -1,0 +1,1 @@
+"""How well a recipe does on recordings that it has not seen."""

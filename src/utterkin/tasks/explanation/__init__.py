@@ -1,0 +1,1 @@
+"""The views, seconds and training recordings behind an answer."""

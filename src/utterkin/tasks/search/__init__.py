@@ -1,0 +1,1 @@
+"""An index of recordings, searched by example."""

@@ -1,0 +1,1 @@
+"""Labelled spans over audio of any length."""

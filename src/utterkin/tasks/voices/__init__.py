@@ -1,0 +1,1 @@
+"""What a model of speakers does beyond classifying: strangers, claims and enrolment."""
