@@ -4,8 +4,8 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.jit import jit
+from utterkin.foundations.lanes import LANES, load, spread, store, tiles
 from utterkin.frames._grid import HOP, WINDOW
-from utterkin.frames._lanes import LANES, load, spread, store, tiles
 
 FFT_SIZE = 512
 PRE_EMPHASIS = 0.97

@@ -10,8 +10,8 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats
 from utterkin.foundations.jit import jit
+from utterkin.foundations.lanes import LANES, load, spread, store, tiles
 from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count, loud_level
-from utterkin.frames._lanes import LANES, load, spread, store, tiles
 from utterkin.input.recording import RATE
 
 _DECIMATION = 4

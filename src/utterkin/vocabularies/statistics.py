@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace, on_gpu
+from utterkin.foundations.arrays import Array, Integers, beside, like, namespace, on_gpu
 from utterkin.foundations.compute import current
-from utterkin.foundations.jit import inlined, jit_finite
 from utterkin.vocabularies.base import Vocabulary
-
-_TILE_SCORES = 2**16  # of a tile's frames by components: small enough to stay in the cache
+from utterkin.vocabularies.fused import accumulate
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,7 @@ def statistics(
         return plain_statistics(vocabulary, frames, cuts, columns)
     moments = np.zeros((len(cuts), cuts.shape[1] - 1, table.shape[1], columns), np.float32)
     log_likelihood = np.zeros(len(cuts))
-    _accumulate(frames, cuts, vocabulary.table_in_units, vocabulary.hard, moments, log_likelihood)
+    accumulate(frames, cuts, vocabulary.table_in_units, vocabulary.hard, moments, log_likelihood)
     return Statistics(moments, log_likelihood * vocabulary.unit)
 
 
@@ -117,81 +115,3 @@ def plain_statistics(
         xp.reshape(xp.concat(moments), (len(cuts), -1, components, columns)),
         xp.sum(xp.reshape(xp.concat(log_likelihoods), (len(cuts), -1)), axis=1),
     )
-
-
-@inlined
-def _exp2(x: np.float32) -> np.float32:
-    """2^x for x ≤ 0, to 2e-7, in operations that vectorise. Clipped against denormals."""
-    x = max(x, np.float32(-58))
-    whole = np.floor(x)
-    f = x - whole
-    p = np.float32(1.8775767e-3) * f + np.float32(8.9893397e-3)
-    p = (p * f + np.float32(5.5826318e-2)) * f + np.float32(2.4015361e-1)
-    p = (p * f + np.float32(6.9315308e-1)) * f + np.float32(9.9999994e-1)
-    power: np.float32 = p * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-    return power
-
-
-@jit_finite
-def _accumulate(
-    frames: Floats,
-    cuts: Integers,
-    table: Floats,
-    hard: bool,
-    moments: Floats,
-    log_likelihood: Floats,
-) -> None:
-    width, components, columns = frames.shape[1], table.shape[1], moments.shape[3]
-    tile = min(max(_TILE_SCORES // components, 64), 512)
-    linear = len(table) - 1 - width
-    expansion = np.empty((tile, len(table)), np.float32)
-    scores = np.empty((tile, components), np.float32)
-    product = np.empty((components, columns), np.float32)
-    # Tiles never straddle segments, so a result cannot depend on its neighbours.
-    for row in range(len(cuts)):
-        for segment in range(cuts.shape[1] - 1):
-            out, stop = moments[row, segment], cuts[row, segment + 1]
-            flat = out.reshape(-1)
-            for start in range(cuts[row, segment], stop, tile):
-                size = min(tile, stop - start)
-                for t in range(size):
-                    x, z, middle = frames[start + t], expansion[t], expansion[t, linear:]
-                    for d in range(linear):
-                        z[d] = x[d] * x[d]
-                    for d in range(width):
-                        middle[d] = x[d]
-                    middle[width] = 1
-                np.dot(expansion[:size], table, scores[:size])
-                for t in range(size):
-                    score = scores[t]
-                    best = score[0]
-                    for q in range(components):
-                        best = score[q] if score[q] > best else best
-                    log_likelihood[row] += best
-                    if hard:
-                        nearest = np.int32(components - 1)
-                        for q in range(components):
-                            nearest = min(nearest, np.int32(q if score[q] == best else components))
-                        x, into = frames[start + t], out[nearest]
-                        for d in range(columns // 2):
-                            into[d] += x[d] * x[d]
-                            into[width + d] += x[d]
-                        into[columns - 1] += 1
-                        continue
-                    total = np.float32(0)
-                    for q in range(components):
-                        score[q] = _exp2(score[q] - best)
-                        total += score[q]
-                    log_likelihood[row] += np.log2(total)
-                    share = np.float32(1) / total
-                    if columns == 1:
-                        for q in range(components):
-                            flat[q] += share * score[q]
-                    else:
-                        for d in range(columns):
-                            expansion[t, d] *= share
-                if columns > 1 and not hard:
-                    np.dot(scores[:size].T, expansion[:size], product)
-                    added = product.reshape(-1)
-                    for i in range(len(flat)):
-                        flat[i] += added[i]

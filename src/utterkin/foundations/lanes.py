@@ -1,6 +1,6 @@
-"""Sixteen float32 values as one Numba value, so that a loop works on sixteen frames at once.
+"""Sixteen float32 values as one Numba value, for loops that do not vectorise by themselves.
 
-The compiler does not vectorise an FFT by itself, as it cannot prove that the rows of a butterfly
+The compiler does not vectorise an FFT, say, as it cannot prove that the rows of a butterfly
 are distinct. LLVM maps these vectors to whatever registers the processor has. They support
 `+ - * /` with each other and with plain numbers, and exist only inside `jit` functions.
 """
@@ -84,6 +84,44 @@ def _spread(_: Any, number: Any) -> Any:
     )
 
 
+def _reaching(_: Any, values: Any, least: Any) -> Any:
+    """A bit for each lane, set where its value is `least` or more."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bound = _as_vector(context, builder, arguments[1], least)
+        bits = builder.bitcast(builder.fcmp_ordered(">=", arguments[0], bound), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(values, least), generate
+
+
+def _select_larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _larger(_: Any, left: Any, right: Any) -> Any:
+    """Lane by lane."""
+    return _lanes(left, right), lambda _, builder, __, given: _select_larger(builder, *given)
+
+
+def _highest(_: Any, values: Any) -> Any:
+    """The largest value of any lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (best,), index = arguments, ir.IntType(32)
+        for step in (8, 4, 2, 1):
+            swap = ir.VectorType(index, LANES)([index(lane ^ step) for lane in range(LANES)])
+            best = _select_larger(builder, best, builder.shuffle_vector(best, best, swap))
+        return builder.extract_element(best, index(0))
+
+    return types.float32(values), generate
+
+
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(bits), lambda _, builder, __, given: builder.cttz(given[0], cgutils.true_bit)
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     def result_type(left: Any, right: Any) -> Any:
         return _lanes if _lanes in (left, right) else None
@@ -101,6 +139,8 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
 
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
+reaching, lowest_bit = intrinsic(_reaching), intrinsic(_lowest_bit)
+larger, highest = intrinsic(_larger), intrinsic(_highest)
 _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
