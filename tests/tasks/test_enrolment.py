@@ -177,3 +177,11 @@ def test_two_enrolments_at_once_both_last(toy, unheard, tmp_path):
     assert [entry["accepted"] for entry in json.loads(claim.stdout)] == [True, False]
     subprocess.run([*command, "forget", path, "Bo"], check=True)
     assert "Bo" not in utterkin.load(path).classes
+
+
+def test_a_threshold_that_turns_most_people_away_says_so(people):
+    mixed = [row | {"speaker": f"p{at % 24}"} for at, row in enumerate(people)]
+    assert (
+        "hard to tell from strangers"
+        in utterkin.train(mixed, label="speaker", recipe=VOICES).voices.caveat
+    )

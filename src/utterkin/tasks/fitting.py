@@ -23,6 +23,7 @@ from utterkin.tasks.scorer import FittedView, Scorer, Term
 from utterkin.tasks.workspace import Workspace
 
 _INNER_FOLDS = 3
+_UNHEARD_ROWS = 3000
 _TUNING_ROWS = 1500
 _TUNING_ROWS_A_CLASS = 8
 _PER_CLASS_GRAM_ENTRIES = 2**29
@@ -121,10 +122,12 @@ def unheard_scores(work: Workspace, recipe: Recipe, fitted: Fit) -> Floats:
     look less like the others than a true stranger's does.
     """
     persons, terms = _persons(work.examples), fitted.scorer.terms
-    folds = grouped_folds(np.zeros_like(persons), persons, _INNER_FOLDS, work.seed)
+    # Unheard voices resemble each other, so as few share a fold as time allows.
+    count = int(np.clip(_UNHEARD_ROWS // len(persons), _INNER_FOLDS, 12))
+    folds = grouped_folds(np.zeros_like(persons), persons, count, work.seed)
     named = {view.name: view for view in recipe.views}
     scores = np.full(fitted.held_out.shape, np.nan)
-    for fold in track(np.unique(folds), "Scoring strangers", _INNER_FOLDS):
+    for fold in track(np.unique(folds), "Scoring strangers", folds.max() + 1):
         others = work.within(np.flatnonzero(folds != fold))
         views = [
             replace(others.fit(named[term.view.name], recipe.vocabulary), weight=term.view.weight)

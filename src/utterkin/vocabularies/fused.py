@@ -2,6 +2,9 @@
 
 A frame belongs to few of a large mixture's components, so its sums go to those alone, which saves
 the second of the two matrix products.
+
+Helpers that add up floats are inlined. Numba optimises a called one again with its caller, and the
+order of its sums would then differ between the run that compiles it and those that load it.
 """
 
 import numpy as np
@@ -22,7 +25,7 @@ from utterkin.foundations.lanes import (
 
 _TILE_SCORES = 2**17  # frames by components
 _SPARSE_FROM = 128  # components
-_NEAR_BITS = 18.0  # a component under 2^−18 of a frame's best gets none of it
+_NEAR_BITS = 16.0  # a component under 2^−16 of a frame's best gets none of it
 _WORD = 64
 
 
@@ -80,7 +83,7 @@ def _exponentiate(scores: Floats, t: int, count: int, best: np.float32) -> np.fl
     return total
 
 
-@jit_finite
+@inlined
 def _share_densely(scores: Floats, size: int) -> float:
     """Turn scores into responsibilities, and return the log likelihood."""
     log_likelihood = 0.0
@@ -123,7 +126,7 @@ def _choose(
         ends[t + np.uint64(1)] = count
 
 
-@jit_finite
+@inlined
 def _add_sparsely(
     frames: Floats,
     hard: bool,

@@ -1,10 +1,11 @@
 """What a model of speakers knows beyond its classes: how strangers score, and people's codes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Mask, to_numpy
+from utterkin.foundations.arrays import Array, Floats, Integers, Mask, to_numpy
 from utterkin.foundations.errors import UsageError
 from utterkin.kernels.comparisons import Dot
 from utterkin.learners.base import Direct
@@ -27,6 +28,7 @@ FEW_VOICES = (
 _LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 5, 15, 20
 _PEOPLE_THAT_HIDE_ONE = 60  # with as many, a vocabulary owes little to any one of them
 _PRIOR_PEOPLE = 8
+_MOST_TURNED_AWAY = 0.4
 _GAIN_POWER = 0.7
 _LEAST_REACH = 0.4  # of the average; any lower and a poor enrolment would draw in strangers
 _QUANTILES = np.linspace(0, 1, 2001)
@@ -66,6 +68,11 @@ class Strangers:
     best: Floats  # quantiles of a recording's best score over the people enrolled
     claimed: Floats  # quantiles of its score for any one of them
     people: int
+    own: Floats  # quantiles of an enrolled person's held-out score for their own voice
+
+    def turned_away(self, false_accept: float) -> float:
+        """The share of enrolled people's own recordings that the threshold costs."""
+        return float(np.mean(self.own <= self.threshold(false_accept)))
 
     def threshold(self, false_accept: float, *, claim: bool = False) -> float:
         return float(np.interp(1 - false_accept, _QUANTILES, self.claimed if claim else self.best))
@@ -122,6 +129,13 @@ class Voices:
     def caveat(self) -> str | None:
         if self.strangers is None:
             return TOO_FEW_VOICES
+        if (lost := self.strangers.turned_away(self.false_accept)) > _MOST_TURNED_AWAY:
+            return (
+                "These voices are hard to tell from strangers: the threshold turns away"
+                f" {lost:.0%} of"
+                " their own recordings. Give more recordings or --background, raise --false-accept,"
+                " or predict with --closed-set."
+            )
         return FEW_VOICES if self.strangers.people < _ENOUGH_PEOPLE else None
 
     def known(self, scores: Floats, false_accept: float | None = None) -> Mask:
@@ -171,19 +185,26 @@ def strangers_of(fit: Fit, optimism: float = 0.0) -> Strangers | None:
     normalise = replace(normalise, deviation=float(np.nanstd(normalise.centred(scores))) or 1.0)
     scores = normalise(scores)
     best = np.quantile(np.nanmax(scores, axis=1), _QUANTILES) + optimism
-    return Strangers(normalise, best, np.nanquantile(scores, _QUANTILES), people)
+    own = _own_scores(fit, normalise)[1]
+    own = np.quantile(own, _QUANTILES) if len(own) else np.full(1, np.inf)
+    return Strangers(normalise, best, np.nanquantile(scores, _QUANTILES), people, own)
+
+
+def _own_scores(fit: Fit, scale: Callable[[Floats], Floats]) -> tuple[Integers, Floats]:
+    """The people of the held-out recordings, and each one's score for its own person."""
+    examples = fit.examples
+    usable = examples.judged & (examples.copies == 0) & ~np.isnan(fit.held_out[:, 0])
+    labels = examples.labels[usable]
+    return labels, scale(fit.held_out[usable])[np.arange(len(labels)), labels]
 
 
 def _gains(fit: Fit, normalise: Normaliser) -> Floats:
     """Inverse to each person's held-out score on their own recordings, softened by a power."""
-    examples = fit.examples
-    usable = examples.judged & (examples.copies == 0) & ~np.isnan(fit.held_out[:, 0])
-    labels = examples.labels[usable]
-    own = normalise.centred(fit.held_out[usable])[np.arange(len(labels)), labels]
+    labels, own = _own_scores(fit, normalise.centred)
     if own.sum() <= 0:
         return normalise.gains
     # As if each had one more recording, of the average score.
     counts, sums = (
-        np.bincount(labels, each, examples.outputs) for each in (None, own / own.mean())
+        np.bincount(labels, each, fit.examples.outputs) for each in (None, own / own.mean())
     )
     return np.asarray(np.maximum((sums + 1) / (counts + 1), _LEAST_REACH) ** -_GAIN_POWER)
