@@ -47,3 +47,14 @@ def test_missing_and_damaged_grids_are_told(tmp_path):
     for tier, message in [("words", "only: beats, Mood"), ("beats", "points, not intervals")]:
         with pytest.raises(DataError, match=message):
             read_corpus(tmp_path, tier=tier)
+
+
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_a_grid_cut_between_intervals_is_told(tmp_path, form):
+    for stem in "ab":
+        annotate(tmp_path, stem, form)
+    path, last = tmp_path / "b.TextGrid", "intervals [4]" if form == "long_textgrid" else "2\n3\n"
+    path.write_text(path.read_text("utf-8").rpartition(last)[0], "utf-8")
+    corpus = read_corpus(tmp_path, tier="mood")
+    assert len(corpus) == 2
+    assert "b.TextGrid is cut short: its intervals stop at 2 s" in corpus.notes[0]

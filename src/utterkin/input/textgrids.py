@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from praatio.utilities.textgrid_io import parseTextgridStr
@@ -66,7 +67,7 @@ def _tier(path: Path, wanted: str) -> list[tuple[float, float, str]]:
     written = to_text(read_bytes(path), path)
     try:
         # Without a final line break the parser drops the last interval of the short form.
-        tiers = parseTextgridStr(written + "\n", includeEmptyIntervals=False)["tiers"]
+        tiers = parseTextgridStr(written + "\n", includeEmptyIntervals=True)["tiers"]
         names = [tier["name"] for tier in tiers]
         for tier in tiers:
             if tidy(tier["name"]).casefold() == tidy(wanted).casefold():
@@ -75,7 +76,14 @@ def _tier(path: Path, wanted: str) -> list[tuple[float, float, str]]:
                 found = [(float(start), float(end), text) for start, end, text in tier["entries"]]
                 if not all(0 <= start <= end < math.inf for start, end, _ in found):
                     raise DataError(f"The tier {wanted!r} of {path} has impossible times.")
-                return found
+                # Praat fills a tier to its end, with empty intervals if need be.
+                gapless = all(before[1] == after[0] for before, after in pairwise(found))
+                has_fillers = not all(text.strip() for *_, text in found)
+                if gapless and has_fillers and found[-1][1] < float(tier["xmax"]) - 1e-3:
+                    raise DataError(
+                        f"{path} is cut short: its intervals stop at {found[-1][1]:g} s."
+                    )
+                return [interval for interval in found if interval[2].strip()]
     except DataError:
         raise
     except Exception as error:  # The parser lets through whatever error a damaged file causes.
