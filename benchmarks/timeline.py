@@ -99,7 +99,7 @@ def main() -> None:
     alone = {name: model.predict([(clip, RATE) for clip in own]) for name, own in clips.items()}
     named = [each.label == name for name, own in alone.items() for each in own]
     print(f"For comparison, predict on single clips: right {np.mean(named):.1%}")
-    for seed in range(3):
+    for seed in range(5):
         report(f"Turns with pauses, seed {seed}", model, *conversation(clips, seed))
         report("  as a closed set", model, *conversation(clips, seed), closed=True)
     report("With white noise 35 dB down", model, *conversation(clips, 0, noise_db=-35))

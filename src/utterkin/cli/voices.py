@@ -11,6 +11,7 @@ from utterkin.cli import options as shared
 from utterkin.cli.options import Audio, Json, ModelFile, taking
 from utterkin.cli.output import emit
 from utterkin.cli.screen import say, table
+from utterkin.foundations.errors import ModelFileError
 from utterkin.foundations.files import check_writable, locked
 
 if TYPE_CHECKING:
@@ -62,6 +63,8 @@ def verify(
 
 def _change(path: Path, how: Callable[["Model"], "Model"]) -> "Model":
     check_writable(path)
+    if not path.exists():
+        raise ModelFileError(f"There is no model {path}.")
     with locked(path):  # or one of two changes made at once would be lost
         changed = how(utterkin.load(path))
         changed.save(path)

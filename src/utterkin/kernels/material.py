@@ -42,7 +42,7 @@ class Effort:
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class ScaledFeatures:
     """A view's frames, shifted and scaled as on the training rows."""
 
     features: Features
@@ -54,7 +54,7 @@ class Prepared:
 
     def codes(self, coder: Coder, frames: FrameSet, rows: Integers) -> Array:
         out, at = None, 0
-        for part in frames.map(_encode, rows, self, coder):
+        for part in frames.map(encode, rows, self, coder):
             if out is None:
                 shape = (len(rows), *part.shape[1:])
                 out = namespace(part).empty(shape, dtype=part.dtype, device=part.device)
@@ -63,7 +63,7 @@ class Prepared:
         return out
 
 
-def _encode(batch: Batch, rows: Integers, prepared: Prepared, coder: Coder) -> Array:
+def encode(batch: Batch, rows: Integers, prepared: ScaledFeatures, coder: Coder) -> Array:
     return coder.encode(prepared.of(batch, rows))
 
 
@@ -79,12 +79,12 @@ class Material:
     _memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @cached_property
-    def prepared(self) -> Prepared:
+    def prepared(self) -> ScaledFeatures:
         if self.parent:
             return self.parent.prepared
         if self.features.front_ends == ("encoder",):
-            return Prepared(self.features, None)
-        return Prepared(self.features, self.features.scaler(self._draw(_LEAST_SAMPLE)))
+            return ScaledFeatures(self.features, None)
+        return ScaledFeatures(self.features, self.features.scaler(self._draw(_LEAST_SAMPLE)))
 
     def classes(self) -> list["Material"]:
         """The material of each class, on the same scale as ours."""
@@ -161,7 +161,7 @@ def _thinned(batch: Batch, rows: Integers, features: Features, share: float, see
     return frames.take(rng.permutation(len(frames))[: int(np.ceil(share * len(frames)))], axis=0)
 
 
-def _pooled(batch: Batch, rows: Integers, prepared: Prepared, mixture: Mixture) -> Floats:
+def _pooled(batch: Batch, rows: Integers, prepared: ScaledFeatures, mixture: Mixture) -> Floats:
     found = whole_statistics(mixture, prepared.of(batch, rows))
     pooled: Floats = to_numpy(found.moments).sum(axis=0, dtype=np.float64)
     return pooled

@@ -37,7 +37,7 @@ def judge(scores: Floats, examples: Examples) -> Verdict:
     """Calibrate on the originals that have a held-out score; the other rows hold NaN."""
     usable = examples.judged & (examples.copies == 0) & ~np.isnan(scores[:, 0])
     gradient = np.zeros(scores.shape)
-    if usable.sum() < 3:
+    if usable.sum() < 3 or (examples.values is None and np.ptp(examples.labels[usable]) == 0):
         slope = _DEFAULT_SLOPE if examples.values is None else 1.0
         return Verdict(Calibration(slope, np.zeros(scores.shape[1])), 0.0, gradient)
     fit = _temperature if examples.values is None else _line
@@ -71,6 +71,8 @@ def _temperature(
     counted = examples.labels[(examples.labels != NOBODY) & (examples.copies == 0)]
     log_sizes = np.log(np.maximum(np.bincount(counted, minlength=classes), 1))
     log_sizes -= log_sizes.mean()
+    if len(np.unique(labels)) < np.count_nonzero(np.bincount(counted)):
+        log_sizes *= 0  # or a class that was never judged would be learned never to occur
     spread = float(np.std(scores - scores.mean(axis=1, keepdims=True))) or 1.0
     inputs = np.stack([scores / spread, np.broadcast_to(log_sizes, scores.shape)])
     penalty = np.array([1e-9, 1 / len(labels)])

@@ -40,6 +40,8 @@ def fit_nystrom(
     del exact, identity, lower
     centre = xp.mean(landmark_rows, axis=0)
 
+    middle = 0.0 if examples.values is None else examples.values.mean()  # too large for float32
+
     def features(kernel: Array) -> Array:
         return xp.concat([(kernel - centre) @ whitening, xp.ones_like(kernel[:, :1])], axis=1)
 
@@ -49,7 +51,10 @@ def fit_nystrom(
     for rows, kernel in _gathered(kernel_rows):
         with threaded_blas(rank):
             roots = like(kernel, np.sqrt(weights[rows, None]))
-            scaled, targets = features(kernel) * roots, like(kernel, examples.targets(rows)) * roots
+            scaled, targets = (
+                features(kernel) * roots,
+                like(kernel, examples.targets(rows) - middle) * roots,
+            )
             for fold in np.unique(folds[rows]):
                 chosen = beside(kernel, folds[rows] == fold)
                 part = scaled[chosen]
@@ -69,7 +74,11 @@ def fit_nystrom(
             held_out[left_out] = to_numpy(features(landmark_rows[left_out]) @ solve(fold))
         solved = solve(None)
         coefficients = whitening @ solved[:-1]
-    return Solution(coefficients, to_numpy(solved[-1] - centre @ coefficients), held_out)
+    return Solution(
+        coefficients,
+        np.float64(middle) + to_numpy(solved[-1] - centre @ coefficients),
+        held_out + middle,
+    )
 
 
 def _gathered(blocks: Iterable[Array]) -> Iterable[tuple[Integers, Array]]:

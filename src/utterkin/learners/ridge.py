@@ -29,7 +29,7 @@ _STRIP = 256  # rows updated at a time, so that no second matrix is made
 @dataclass(frozen=True, eq=False)
 class RidgeFit:
     inverse: Array
-    targets: Array
+    targets: Floats
     coefficients: Array
     bias: Floats
 
@@ -45,7 +45,7 @@ class RidgeFit:
     def held_out(self, groups: Integers) -> Floats:
         if np.ptp(groups) == 0:
             return np.full(self.targets.shape, np.nan)
-        return to_numpy(self.targets - self.by_group(groups, self.coefficients))
+        return np.asarray(self.targets - to_numpy(self.by_group(groups, self.coefficients)))
 
     def solution(self, examples: Examples) -> Solution:
         return Solution(self.coefficients, self.bias, self.held_out(examples.groups))
@@ -77,7 +77,7 @@ def fit_ridge(gram: Array, targets: Floats, penalties: Floats) -> RidgeFit:
     # They sum to 0 exactly in theory, and any remainder would be multiplied by the kernel's mean.
     coefficients -= xp.mean(coefficients, axis=0)
     bias = to_numpy(shares @ centred - means @ coefficients) + middle
-    return RidgeFit(inverse, like(gram, targets), coefficients, bias)
+    return RidgeFit(inverse, targets, coefficients, bias)
 
 
 def _inverse(matrix: Array) -> Array:

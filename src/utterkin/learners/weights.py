@@ -38,7 +38,7 @@ def held_out_loss(
     summed = xp.reshape(like(grams, shares) @ flat, (count, count))
     fit = fit_ridge(summed, examples.targets(), ridge * penalties)
     errors = fit.by_group(examples.groups, fit.coefficients)
-    verdict = judge(to_numpy(fit.targets - errors), examples)
+    verdict = judge(fit.targets - to_numpy(errors), examples)
     pulls = fit.by_group(examples.groups, like(errors, -verdict.gradient))
     with threaded_blas(count):
         inner = -(pulls @ fit.coefficients.mT)

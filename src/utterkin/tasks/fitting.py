@@ -9,7 +9,7 @@ from utterkin.foundations.arrays import Array, Floats, Integers, like, namespace
 from utterkin.foundations.errors import DataError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Batch
-from utterkin.kernels.comparisons import gram, summed_gram
+from utterkin.kernels.comparisons import gram
 from utterkin.learners.base import Direct, Learner, Ridge, Solution, Svm
 from utterkin.learners.calibration import judge
 from utterkin.learners.examples import ALWAYS_TRAINED, NOBODY, Examples
@@ -19,9 +19,10 @@ from utterkin.learners.ridge import centre_within, fit_ridge
 from utterkin.learners.svm import fit_svm, held_out_svm
 from utterkin.learners.weights import learn_weights, variance
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import FittedView, Scorer, Term
+from utterkin.tasks.scorer import FittedView, Scorer, Term, kernel_of
 from utterkin.tasks.workspace import Workspace
 
+LEAST_STRANGERS = 5  # people, for a threshold
 _INNER_FOLDS = 3
 _UNHEARD_ROWS = 3000
 _TUNING_ROWS = 1500
@@ -83,9 +84,7 @@ def solve(
     units: Integers | None = None,
 ) -> Fit:
     """The exact machine on the given codes. `penalty` is λ or C; an SVM can find its own."""
-    kernel = summed_gram(
-        [(v.coder.comparison, v.weight, c) for v, c in zip(views, codes, strict=True)]
-    )
+    kernel = kernel_of(views, codes)
     persons, strangers, normalised = _persons(examples), None, None
     if isinstance(learner, Svm):
         learner = replace(learner, costs=(penalty,)) if penalty else learner
@@ -192,14 +191,13 @@ def _fit_linear_time(
     examples, rng = work.examples, np.random.default_rng(work.seed)
     landmarks = examples.sample(settings.rank, rng)
     codes = [work.codes(view, landmarks) for view in views]
-    own = summed_gram(
-        [(v.coder.comparison, v.weight, c) for v, c in zip(views, codes, strict=True)]
-    )
+    own = kernel_of(views, codes)
     folds = inner_folds(examples, _INNER_FOLDS, work.seed)
     if people:
-        # A sixth of the people make a fold of their own, to be scored as strangers.
+        # Some of the people make a fold of their own, to be scored as strangers.
         persons = _persons(examples)
-        folds[grouped_folds(np.zeros_like(persons), persons, 6, work.seed) == 0] = _INNER_FOLDS
+        parts = int(np.clip(len(np.unique(persons)) // LEAST_STRANGERS, 2, 6))
+        folds[grouped_folds(np.zeros_like(persons), persons, parts, work.seed) == 0] = _INNER_FOLDS
     weights = examples.weights(settings.copy_weight)
 
     def kernel_rows() -> Iterator[Array]:
@@ -216,10 +214,8 @@ def _fit_linear_time(
     as_stranger = (folds[landmarks] == _INNER_FOLDS)[:, None]
     strangers = np.where(as_stranger, solution.held_out, np.nan) if people else None
     solution = replace(solution, held_out=np.where(as_stranger, np.nan, solution.held_out))
-    # Calibration sees every row's class, and scores for the landmarks alone.
-    sizes = examples[landmarks]
-    scorer = _scorer(views, codes, sizes, solution, penalty, normalised)
-    return Fit(scorer, settings, sizes, solution.held_out, strangers)
+    scorer = _scorer(views, codes, examples[landmarks], solution, penalty, normalised)
+    return Fit(scorer, settings, examples[landmarks], solution.held_out, strangers)
 
 
 def _against_landmarks(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from numbers import Integral
 from typing import Any, Literal, TypedDict
 
 from utterkin.foundations.compute import Compute
@@ -61,6 +62,6 @@ def running(options: Mapping[str, Any], allowed: type) -> AbstractContextManager
         raise UsageError(
             f"There is no option {name!r}. Options: {', '.join(allowed.__annotations__)}."
         )
-    if not 0 <= options.get("seed", 0) < 2**32:
-        raise UsageError(f"The seed must be from 0 to {2**32 - 1}.")
+    if not isinstance(seed := options.get("seed", 0), Integral) or not 0 <= int(seed) < 2**32:
+        raise UsageError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
     return running_on(**{name: options.get(name) for name in Running.__annotations__})

@@ -30,6 +30,8 @@ class Skipped:
     path: str
     reason: str
     status: Status = "error"
+    start: float | None = None
+    end: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,8 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     # Path.exists raises on overlong names.
     missing = [at for at, file in files.items() if not os.path.exists(file)]  # noqa: PTH110
     _refuse_losses(study, dict.fromkeys(missing, RecordingError("there is no such file")))
+    if len({recipe.extraction().front_ends == ("given",) for recipe in recipes}) > 1:
+        raise UsageError("Recipes for .npy frames and for audio cannot be compared on one corpus.")
     shared: dict[Extraction, Extraction] = {}
     keys = [replace(recipe.extraction(seed), front_ends=()) for recipe in recipes]
     for key, recipe in zip(keys, recipes, strict=True):
@@ -118,16 +122,16 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     lost = {at: error for each in sets.values() for at, error in sorted(each.failures.items())}
     _refuse_losses(study, lost)
     skipped = tuple(
-        Skipped(study.recordings[at].name, str(error), failure_status(error))
-        for at, error in lost.items()
+        Skipped(item.name, str(error), failure_status(error), item.start, item.end)
+        for item, error in ((study.recordings[at], error) for at, error in lost.items())
     )
-    for each in skipped:
-        log.warning("Skipped %s: %s", each.path, each.reason)
+    for at, error in lost.items():
+        log.warning("Skipped %s: %s", study.recordings[at].title, error)
     usable = np.ones(len(study.recordings), bool)
     usable[list(lost)] = False
     check_learnable(study, study.own & usable)
     twins = _twins(sets[keys[0]].rows, len(usable))
-    groups = _joined(study.groups, twins, study.own)
+    groups = _joined(study, twins)
     return Prepared(
         study, list(recipes), [sets[key] for key in keys], seed, usable, skipped, twins, groups
     )
@@ -164,8 +168,17 @@ def _twins(rows: Rows, count: int) -> Integers:
     return first[numbers]
 
 
-def _joined(groups: Integers, twins: Integers, among: Mask) -> Integers:
-    groups = groups.copy()
-    for at in np.flatnonzero(among & (groups != groups[twins])):
+def _joined(study: Study, twins: Integers) -> Integers:
+    groups, names, pairs = study.groups.copy(), study.group_names, []
+    for at in np.flatnonzero(study.own & (groups != groups[twins])):
         groups[groups == groups[at]] = groups[twins[at]]
+        if names[at]:
+            both = (f"{study.recordings[one].title} ({names[one]})" for one in (twins[at], at))
+            pairs.append(" and ".join(both))
+    if pairs:
+        study.note(
+            f"The same audio is listed under more than one {study.corpus.group_column}, and those"
+            " are"
+            f" held out together until you remove a copy: {some(pairs, separator='; ')}."
+        )
     return groups

@@ -113,7 +113,7 @@ class Recipe:
         """With views on bands of the encoder's layers, which start with half of the weight."""
         views = self.views
         if not any(isinstance(view.kernel, Layers) for view in views):
-            weight = sum(view.weight for view in views) / _ENCODER_BANDS
+            weight = min(max(sum(view.weight for view in views) / _ENCODER_BANDS, 1e-3), 1e3)
             for band in range(_ENCODER_BANDS):
                 layers = Layers(band / _ENCODER_BANDS, (band + 1) / _ENCODER_BANDS)
                 views += (View(f"encoder-{band + 1}", layers, ENCODER_FRAMES, weight),)

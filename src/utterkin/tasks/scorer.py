@@ -1,5 +1,6 @@
 """A fitted recipe: from rows of frames to scores, and from scores to answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ from utterkin.foundations.arrays import Array, Floats, Integers, indices_by, to_
 from utterkin.frames.extraction import Batch, Rows
 from utterkin.frames.frameset import audible
 from utterkin.kernels.base import Coder
-from utterkin.kernels.material import Prepared
+from utterkin.kernels.comparisons import summed_gram
+from utterkin.kernels.material import ScaledFeatures, encode
 from utterkin.learners.calibration import Calibration
 
 LEAST_FOR_NORMALISING = 8  # recordings of one speaker
@@ -17,13 +19,13 @@ LEAST_FOR_NORMALISING = 8  # recordings of one speaker
 @dataclass(frozen=True, eq=False)
 class FittedView:
     name: str
-    prepared: Prepared
+    prepared: ScaledFeatures
     coder: Coder
     share: float = 1.0  # of the summed kernel's variance
     weight: float = 1.0  # what its kernel is multiplied by in that sum
 
     def encode(self, batch: Batch, rows: Integers) -> Array:
-        return self.coder.encode(self.prepared.of(batch, rows))
+        return encode(batch, rows, self.prepared, self.coder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,13 @@ class Scorer:
                     )
                     forms[members] = "normalised"
         return answers, forms.tolist()
+
+
+def kernel_of(views: Sequence[FittedView], codes: Sequence[Array]) -> Array:
+    """The weighted sum of the views' kernels among some rows."""
+    return summed_gram(
+        [(v.coder.comparison, v.weight, c) for v, c in zip(views, codes, strict=True)]
+    )
 
 
 def row_scores(batch: Batch, rows: Integers, scorer: Scorer) -> Floats:

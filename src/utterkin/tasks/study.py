@@ -1,6 +1,7 @@
 """A labelled corpus as the tasks see it: numbered classes and groups, and each recording's role."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +13,8 @@ from utterkin.foundations.errors import DataError, UsageError
 from utterkin.input import roles
 from utterkin.input.cells import column_key, spelling_key
 from utterkin.input.corpus import Corpus, read_corpus
-from utterkin.input.defaults import is_speaker
+from utterkin.input.defaults import is_speaker, source_files
+from utterkin.input.listing import Listing
 from utterkin.input.recording import Recording
 from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY
@@ -85,8 +87,8 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
     labels = [0 if regress else number[text] for text in texts]
     recordings = [recording for part in parts for recording in part.recordings]
     tested = range(len(corpus.recordings), len(recordings))
-    groups = [name for part in parts for name in _column(part, corpus.group_column)]
-    notes = list(corpus.notes)
+    groups = _across(parts, corpus.group_column)
+    notes = [note for part in parts for note in part.notes]
     if (source := options.get("background")) is not None:
         voices = read(source, None, "none", labelled=False)
         known = {spelling_key(name) for name in classes}
@@ -99,11 +101,17 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
             )
         recordings += [voices.recordings[i] for i in others]
         labels += [NOBODY] * len(others)
-        groups += [people[i] and f"background {people[i]}" for i in others]
+        # Held out together, or a voice would be judged by a machine that has learned to refuse it.
+        groups += [f"background {people[i]}" for i in others]
+        if not all(people):
+            notes.append(
+                "Background recordings with no speaker count as one person. For a firmer threshold,"
+                " give each person a subfolder or a speaker value."
+            )
     speakers = None
     if column := options.get("normalize_by"):
         corpus.column(column)
-        speakers = numbered([name for part in parts for name in _column(part, column)], blank=-1)
+        speakers = numbered(_across(parts, column), blank=-1)
     values = np.concatenate([part.numbers() for part in parts]) if regress else None
     study = Study(
         corpus,
@@ -122,6 +130,14 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
     for note in notes:
         study.note(note)
     check_learnable(study, study.own)
+    if task == "classes" and corpus.groups:
+        counts = Counter(label for label, _ in set(zip(texts, corpus.groups, strict=False)))
+        if len(set(corpus.groups)) > 1 and (alone := [c for c in classes if counts[c] == 1]):
+            study.note(
+                f"Only one {corpus.group_column} has {some(alone)}, so that {corpus.group_column}"
+                " may be"
+                " learned in its place, and its probability cannot be calibrated."
+            )
     return study
 
 
@@ -176,6 +192,14 @@ def _unified(labels: Iterable[str]) -> list[str]:
 def _natural_order(name: str) -> tuple[bool, int, str]:
     """Whole numbers by value, so that class 10 follows class 9."""
     return not name.isdecimal(), len(name.lstrip("0")) if name.isdecimal() else 0, name
+
+
+def _across(parts: Sequence[Corpus], column: str | None) -> list[str]:
+    """A column of the training corpus, then the same of the test corpus under any usual name."""
+    if column == roles.SOURCE_FILE:
+        return source_files(Listing(tuple(r for part in parts for r in part.recordings), {}))
+    aliases = roles.SPEAKER if column and is_speaker(column) else ()
+    return [name for part in parts for name in _column(part, column, *aliases)]
 
 
 def _column(corpus: Corpus, *names: str | None) -> Sequence[str]:

@@ -19,6 +19,7 @@ from utterkin.tasks.study import read_study
 from utterkin.tasks.voices.strangers import checked_rate, voices_of
 from utterkin.tasks.workspace import Workspace
 
+_WINDOWS_A_VOICE = 50
 _LEAST_WHOLE_S = 10.0
 _FAR_LONGER = 3  # times the longest training recording
 
@@ -53,7 +54,8 @@ def fit_model(
     false_accept: float | None,
 ) -> Model:
     study, examples = prepared.study, work.examples
-    fitted = fit(work, recipe, people=study.task == "speakers")
+    learned = _enough_of_each_voice(work, recipe) if study.task == "speakers" else work
+    fitted = fit(learned, recipe, people=study.task == "speakers")
     named = (examples.copies == 0) & (examples.labels != NOBODY)
     seconds = work.frames.rows["seconds"][work.rows[named]]
     provenance = Provenance(
@@ -78,7 +80,21 @@ def fit_model(
     )
     encoder = recipe.encoder if "encoder" in used else None
     plan = replace(work.frames.plan, front_ends=tuple(sorted(used)), audio=audio, encoder=encoder)
-    voices = voices_of(fitted, work, recipe, false_accept) if study.task == "speakers" else None
+    voices = voices_of(fitted, learned, recipe, false_accept) if study.task == "speakers" else None
     return Model(
         study.task, classes, recipe, plan, fitted.scorer, provenance, study.normalize_by, voices
     )
+
+
+def _enough_of_each_voice(work: Workspace, recipe: Recipe) -> Workspace:
+    """With much audio of few people, an even sample that the exact learner can take.
+
+    Only that learner can hold out every person as a stranger, and enrol more later.
+    """
+    examples, ridge = work.examples, recipe.linear_time_learner(len(work.rows))
+    most = ridge.exact_rows // (1 + recipe.audio.copies) if ridge else 0
+    if most < _WINDOWS_A_VOICE * examples.outputs:
+        return work
+    is_original = examples.copies == 0  # each is followed by its copies
+    chosen = examples[is_original].sample(most, np.random.default_rng(work.seed))
+    return work.within(np.flatnonzero(np.isin(np.cumsum(is_original) - 1, chosen)))

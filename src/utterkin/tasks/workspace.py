@@ -43,8 +43,8 @@ class Workspace:
 
     def codes(self, view: FittedView, positions: Integers | None = None) -> Array:
         """Of all our rows, which are then remembered, or of those at ascending `positions`."""
-        coder, codes = self._codes.get(view.name, (None, None))
-        if coder is view.coder:
+        if view.name in self._codes and self._codes[view.name][0] is view.coder:
+            codes = self._codes[view.name][1]
             return codes if positions is None else codes[beside(codes, positions)]
         if positions is not None:
             return view.prepared.codes(view.coder, self.frames, self.rows[positions])

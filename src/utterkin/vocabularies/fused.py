@@ -138,7 +138,7 @@ def _add_sparsely(
     columns: int,
 ) -> float:
     """Add each frame to its chosen components, and return the log of their shares' sums."""
-    _exponentiate(near, 0, np.int64(ends[len(frames)]), np.float32(0))
+    _exponentiate(near, 0, int(np.int64(ends[len(frames)])), np.float32(0))
     logs = 0.0
     for t in range(len(frames)):
         first = ends[t]

@@ -83,7 +83,7 @@ def compare(
 ) -> Comparison[Evaluation]:
     """The work of `utterkin.compare`."""
     with running(options, Comparing):
-        cells = _cells(_chosen(recipes), components=components, levels=levels)
+        cells = _cells(_chosen(recipes, options), components=components, levels=levels)
         found = cross_validate(data, cells, options)
     return Comparison(tuple(sorted(found, key=lambda each: -each.figures[each.headline])))
 
@@ -113,13 +113,16 @@ def _varied(recipe: Recipe, key: str, values: list[int | None]) -> list[Recipe]:
     return sorted(cells, key=lambda cell: -(cell.setting(key) or 0))
 
 
-def _chosen(recipes: RecipeLike | Iterable[RecipeLike]) -> list[Recipe]:
+def _chosen(recipes: RecipeLike | Iterable[RecipeLike], options: Comparing) -> list[Recipe]:
+    # The two GMM classifiers have no kernel for these options to work on.
+    needs_kernel = any(map(options.get, ("regress", "normalize_by", "encoder")))
+    paper = [recipe for recipe in PAPER if not (needs_kernel and recipe.uses_labels)]
     if isinstance(recipes, str):
         recipes = [name.strip() for name in recipes.split(",") if name.strip()]
     found: list[Recipe] = []
     for name in recipes if isinstance(recipes, Iterable) else [recipes]:
         is_paper = isinstance(name, str) and name.strip().lower() == "paper"
-        found += PAPER if is_paper else [find_recipe(name)]
+        found += paper if is_paper else [find_recipe(name)]
     if not found:
         raise UsageError("Name at least one recipe to compare.")
     # An edited copy of a printed recipe still bears the name of its original.

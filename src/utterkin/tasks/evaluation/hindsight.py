@@ -15,8 +15,7 @@ from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import audible, frameset
 from utterkin.input.listing import Listing
-from utterkin.kernels.comparisons import summed_gram
-from utterkin.tasks.scorer import FittedView
+from utterkin.tasks.scorer import FittedView, kernel_of
 from utterkin.tasks.study import Study
 
 if TYPE_CHECKING:
@@ -69,12 +68,8 @@ class Hindsight:
                 frames.rows["owner"][heard], return_index=True, return_counts=True
             )
             rows = np.sort(heard[first + counts // 2])
-            kernel = summed_gram(
-                [
-                    (v.coder.comparison, v.weight, v.prepared.codes(v.coder, frames, rows))
-                    for v in self.views
-                ]
-            )
+            codes = [view.prepared.codes(view.coder, frames, rows) for view in self.views]
+            kernel = kernel_of(self.views, codes)
             # A kernel for each class is averaged over the classes.
             square = to_numpy(kernel).reshape(-1, len(rows), len(rows)).mean(0, dtype=np.float64)
             return KernelMap(members[frames.rows["owner"][rows]], *principal_plane(square))

@@ -1,6 +1,6 @@
 """The result of an evaluation: each recording's held-out answer, and the figures they give."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,7 @@ class VoiceTrials:
     others: Floats
     accepted: Mask  # whether each recording of an enrolled person was given a name
     strangers_accepted: Mask
+    strangers: tuple[dict[str, Any], ...]  # their entries of `Evaluation.predictions`
     false_accept: float | None  # the rate aimed at, if a threshold could be set
 
     @cached_property
@@ -156,7 +157,7 @@ class Evaluation:
             **self.figures,
             "folds": [{"fold": name, **found} for name, found in self.by(self.fold_names).items()],
             "weights": self.weights,
-            "skipped": [asdict(each) for each in self.skipped],
+            "skipped": [{"path": each.path, "reason": each.reason} for each in self.skipped],
             "meaning": self.meaning,
             "notes": list(self.notes),
             "seed": self.seed,
@@ -181,8 +182,10 @@ class Evaluation:
                 found.to_dict()
                 | {"true": truth, "group": self.group_names[at], "fold": self.fold_names[at]}
             )
+        entries += self.trials.strangers if self.trials else ()
         return entries + [
-            Prediction(s.path, s.status, reason=s.reason).to_dict() for s in self.skipped
+            Prediction(s.path, s.status, reason=s.reason, start=s.start, end=s.end).to_dict()
+            for s in self.skipped
         ]
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from utterkin.tasks.options import Splitting
 from utterkin.tasks.study import Study, check_learnable, numbered
 
 _DEFAULT_FOLDS = 5
+_MOST_FOLDS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +56,18 @@ def split(
     return folds
 
 
+def _check_count(folds: int) -> None:
+    if folds > _MOST_FOLDS:
+        raise UsageError(
+            f"That is {folds:,} folds, and the limit is {_MOST_FOLDS:,}. Use --folds 10."
+        )
+
+
 def _given(study: Study, column: str, own: Mask) -> dict[str, Mask]:
     names = study.corpus.column(column)
     if blank := [r.name for r, name in zip(study.recordings, names, strict=False) if not name]:
         raise DataError(f"The column {column} is empty for {some(blank)}. Give each a fold.")
+    _check_count(len(set(names)))
     numbers = np.resize(numbered(names), len(own))
     firsts = sorted(
         (rows[0] for rows in indices_by(numbers[: len(names)])),
@@ -76,11 +85,16 @@ def _made(
     members = np.flatnonzero(own)
     distinct, first = np.unique(groups[members], return_index=True)
     column = study.corpus.group_column
+    if len(distinct) < 2 and np.ptp(study.groups[members]):
+        raise DataError(
+            "Duplicate recordings join all the others into one group. Remove the copies."
+        )
     if len(distinct) < 2:
         raise DataError(
             f"Every recording has the same {column or 'samples'}, so none can be held out."
             + (" Use --group none to test within it." if column else "")
         )
+    _check_count(len(distinct) if count == "all" else min(int(count), len(distinct)))
     if count == "all":
         names = [study.group_names[at] or f"recording {at + 1}" for at in members[first]]
         return {name: own & (groups == group) for name, group in zip(names, distinct, strict=True)}

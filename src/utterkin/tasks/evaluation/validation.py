@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.errors import RecordingError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import FrameSet
@@ -15,14 +16,18 @@ from utterkin.tasks.evaluation.hindsight import Hindsight
 from utterkin.tasks.evaluation.metrics import bootstrap_units
 from utterkin.tasks.evaluation.results import Evaluation, VoiceTrials
 from utterkin.tasks.evaluation.splits import Fold, check_choice, meaning, note_faults, split
+from utterkin.tasks.model import Model
 from utterkin.tasks.options import Comparing, Data, Evaluating, running
+from utterkin.tasks.prediction import Prediction, answer, recording_scores
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import FittedView, pool, row_scores
-from utterkin.tasks.study import read_study
+from utterkin.tasks.study import Study, read_study
 from utterkin.tasks.training import chosen_recipe, fit_model
 from utterkin.tasks.voices.strangers import checked_rate
 from utterkin.tasks.workspace import Workspace
+
+_MOST_OTHERS = 2**21  # trials of a fold against the wrong person; any more are sampled
 
 
 def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
@@ -84,29 +89,54 @@ def _test(
     false_accept: float | None,
 ) -> _Outcome:
     began, study, frames = time.perf_counter(), prepared.study, work.frames
-    model = fit_model(prepared, work, recipe, (), false_accept)
+    names = tuple(study.classes[label] for label in present) if study.classes else ()
+    model = fit_model(prepared, work, recipe, names, false_accept)
     rows = np.flatnonzero(fold.test[frames.rows["owner"]] & (frames.rows["copy"] == 0))
     owners, scores = pool(
         np.concatenate(list(frames.map(row_scores, rows, model.scorer))), frames.rows[rows]
     )
+    # A model cuts long recordings to suit its training set, so those are scored as it would.
+    seconds = np.bincount(frames.rows["owner"][rows], frames.rows["seconds"][rows])[owners]
+    if (
+        len(long := np.flatnonzero(seconds > model.extraction.audio.whole_s))
+        and frames.plan.width is None
+    ):
+        again = recording_scores(model, [study.recordings[at] for at in owners[long]])
+        for at, found in zip(long, again, strict=True):
+            scores[at] = scores[at] if isinstance(found, RecordingError) else found
     answers = np.zeros((len(owners), max(len(study.classes), 1)))
     speakers = None if study.speakers is None else study.speakers[owners]
     answers[:, present], forms = model.scorer.answers(scores, speakers)
     is_target, trials = study.labels[owners, None] == present, None
     enrolled = is_target.any(axis=1)
-    if voices := model.voices:
-        if voices.caveat:
-            study.note(voices.caveat)
-        known, strangers = voices.known(scores), voices.strangers
-        scores = strangers.normalise(scores) if strangers else scores
-        aim = voices.false_accept if strangers else None
-        trials = VoiceTrials(
-            scores[is_target], scores[~is_target], known[enrolled], known[~enrolled], aim
-        )
+    if model.voices:
+        trials = _trials(study, model, fold, owners, scores, is_target)
     views = tuple(term.view for term in model.scorer.terms)
-    shares, seconds = {view.name: view.share for view in views}, time.perf_counter() - began
+    shares, spent = {view.name: view.share for view in views}, time.perf_counter() - began
     return _Outcome(
-        fold.name, owners, answers, forms, enrolled, shares, views, len(work.rows), seconds, trials
+        fold.name, owners, answers, forms, enrolled, shares, views, len(work.rows), spent, trials
+    )
+
+
+def _trials(
+    study: Study, model: Model, fold: Fold, owners: Integers, scores: Floats, is_target: Mask
+) -> VoiceTrials:
+    voices, enrolled = model.voices, is_target.any(axis=1)
+    assert voices is not None
+    if voices.caveat:
+        study.note(voices.caveat)
+    entries = []
+    for at, said in zip(owners[~enrolled], answer(model, scores[~enrolled]), strict=True):
+        item, truth = study.recordings[at], study.classes[study.labels[at]]
+        entry = Prediction(item.name, start=item.start, end=item.end, **said).to_dict()
+        entries.append(entry | {"true": truth, "group": study.group_names[at], "fold": fold.name})
+    known, aim = voices.known(scores), voices.false_accept if voices.strangers else None
+    scores = voices.strangers.normalise(scores) if voices.strangers else scores
+    others = scores[~is_target]
+    if len(others) > _MOST_OTHERS:
+        others = np.random.default_rng(0).choice(others, _MOST_OTHERS)
+    return VoiceTrials(
+        scores[is_target], others, known[enrolled], known[~enrolled], tuple(entries), aim
     )
 
 
@@ -131,7 +161,8 @@ def _pooled(
             np.concatenate([getattr(t, name) for t in each])
             for name in ("targets", "others", "strangers_accepted")
         )
-        trials = VoiceTrials(targets, others, accepted, strangers, each[0].false_accept)
+        entries = tuple(entry for t in each for entry in t.strangers)
+        trials = VoiceTrials(targets, others, accepted, strangers, entries, each[0].false_accept)
     owners, group = owners[order], study.corpus.group_column
     units, drawn = (
         prepared.groups[owners],

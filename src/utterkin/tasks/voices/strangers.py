@@ -10,7 +10,7 @@ from utterkin.foundations.errors import UsageError
 from utterkin.kernels.comparisons import Dot
 from utterkin.learners.base import Direct
 from utterkin.learners.examples import NOBODY, Examples
-from utterkin.tasks.fitting import Fit, unheard_scores
+from utterkin.tasks.fitting import LEAST_STRANGERS, Fit, unheard_scores
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.workspace import Workspace
@@ -25,7 +25,7 @@ FEW_VOICES = (
     " --background, with twenty or more other people, makes it firmer."
 )
 
-_LEAST_PEOPLE, _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 5, 15, 20
+_LEAST_RECORDINGS, _ENOUGH_PEOPLE = 15, 20
 _PEOPLE_THAT_HIDE_ONE = 60  # with as many, a vocabulary owes little to any one of them
 _PRIOR_PEOPLE = 8
 _MOST_TURNED_AWAY = 0.4
@@ -171,15 +171,15 @@ def voices_of(fit: Fit, work: Workspace, recipe: Recipe, false_accept: float | N
 def strangers_of(fit: Fit, optimism: float = 0.0) -> Strangers | None:
     if fit.strangers is None:
         return None
-    examples = fit.examples
-    scores = np.where(examples.targets() > 0, np.nan, fit.strangers)
+    examples, classes = fit.examples, fit.scorer.outputs
+    scores = np.where(examples.labels[:, None] == np.arange(classes), np.nan, fit.strangers)
     usable = (examples.copies == 0) & ~np.isnan(scores).all(axis=1)
     scores, background = scores[usable], examples.labels == NOBODY
     others = len(np.unique(examples.groups[usable & background]))
     people = others + len(np.unique(examples.labels[usable & ~background]))
-    if people < _LEAST_PEOPLE or len(scores) < _LEAST_RECORDINGS:
+    if people < LEAST_STRANGERS or len(scores) < _LEAST_RECORDINGS:
         return None
-    normalise = Normaliser(isinstance(fit.learner, Direct), np.ones(examples.outputs))
+    normalise = Normaliser(isinstance(fit.learner, Direct), np.ones(classes))
     normalise = replace(normalise, mean=float(np.nanmean(normalise.centred(scores))))
     normalise = replace(normalise, gains=_gains(fit, normalise), cohort=_PRIOR_PEOPLE + others)
     normalise = replace(normalise, deviation=float(np.nanstd(normalise.centred(scores))) or 1.0)
@@ -205,6 +205,6 @@ def _gains(fit: Fit, normalise: Normaliser) -> Floats:
         return normalise.gains
     # As if each had one more recording, of the average score.
     counts, sums = (
-        np.bincount(labels, each, fit.examples.outputs) for each in (None, own / own.mean())
+        np.bincount(labels, each, fit.scorer.outputs) for each in (None, own / own.mean())
     )
     return np.asarray(np.maximum((sums + 1) / (counts + 1), _LEAST_REACH) ** -_GAIN_POWER)
