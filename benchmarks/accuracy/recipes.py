@@ -47,7 +47,7 @@ def views(folder):
         rest = tuple(other for other in AUTO.views if other is not view)
         recipes.append(replace(whole, name=f"only {view.name}", views=(view,)))
         recipes.append(replace(whole, name=f"no {view.name}", views=rest))
-    tasks = list(TASKS)[1:]
+    tasks = ["emodb", "ravdess", "esc10", "voices122", "readers29"]
     found = [{k: r.uar for k, r in compare(folder, task, recipes).items()} for task in tasks]
     rows = [("All six", *(percent(each["all"]) for each in found))]
     for name in (view.name for view in AUTO.views):

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -8,6 +9,8 @@ import numpy as np
 import pytest
 from command_line import COMMAND, run
 from toy_corpus import GLIDES, QUICK, column, write_manifest, write_sound
+
+import utterkin
 
 AWKWARD = {"fall": "=1+1", "level": "[bold red]x[/]", "rise": "\x1b[2Jup"}
 
@@ -203,3 +206,23 @@ def test_a_reader_that_has_left_causes_no_traceback():
     os.close(writer)
     assert b"Error" not in done.stderr
     assert done.returncode == 1
+
+
+def test_peoples_own_files_are_never_replaced(toy, tmp_path):
+    model, audio = tmp_path / "model", toy[0]["path"]
+    utterkin.train(toy, label="speaker", recipe=QUICK).save(model)
+    for command, name in (("timeline", "a.TextGrid"), ("timeline", "a.csv"), ("predict", "b.csv")):
+        path = tmp_path / name
+        assert [run(command, model, audio, "-o", path).status for _ in range(2)] == [0, 0]
+        path.write_text("path;emotion\n")
+        assert run(command, model, audio, "-o", path).status == 2
+        assert path.read_text() == "path;emotion\n"
+    assert run("predict", model, audio, "-o", tmp_path / "a.xlsx").status == 2
+    run("predict", model, audio, "-o", tmp_path / "a.json")
+    assert json.loads((tmp_path / "a.json").read_text())[0]["path"] == audio
+    assert "name before their recordings" in run("enroll", model, audio, toy[1]["path"]).err
+
+
+def test_speaker_means_the_speaker_column_by_any_usual_name(toy):
+    rows = [{"path": row["path"], "Speaker ID": row["speaker"]} for row in toy]
+    assert len(utterkin.train(rows, label="speaker", recipe=QUICK).classes) == 6

@@ -43,7 +43,7 @@ def _rows(why: dict[str, Any]) -> list[tuple[str, str, str]]:
     rows = [
         ("Value" if is_value else "Margin", signed(why["margin"]) + margin),
         ("Views", ", ".join([*views, f"bias {signed(why['bias'])}"])),
-        (("Raised by" if is_value else "For") + marked, pieces(1)),
+        (("Raised by" if is_value else "Spoke for it") + marked, pieces(1)),
         (("Lowered by" if is_value else "Against") + marked, pieces(-1)),
         *(
             ("" if at else "Nearest", f"{near['similarity']:.2f}  {near['label']}  {near['path']}")

@@ -103,8 +103,6 @@ def train(
 ) -> None:
     """Train a model on all the recordings."""
     check_outputs([output], _inputs(data, options))
-    if output.is_file() and output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl", ".toml"):
-        raise UsageError(f"{output} is not a model, and would be lost. Give another name.")
     model = utterkin.train(data, **options)
     model.save(output)
     emit(json, model.info(), display.model, model, output)

@@ -16,7 +16,7 @@ def emit(
 ) -> None:
     """Print `document` as JSON, or have `show` put the subject in words."""
     if as_json:
-        print(json.dumps(document, indent=2, allow_nan=False))
+        print(_as_json(document))
     else:
         show(*subject)
 
@@ -24,4 +24,9 @@ def emit(
 def write_predictions(path: Path, entries: list[dict[str, Any]], classes: Sequence[str]) -> None:
     from utterkin.tasks.prediction import flattened
 
-    write_text(path, as_csv(flattened(entries, classes)))
+    as_json = path.suffix.lower() == ".json"
+    write_text(path, _as_json(entries) if as_json else as_csv(flattened(entries, classes)))
+
+
+def _as_json(document: Any) -> str:
+    return json.dumps(document, indent=2, allow_nan=False)

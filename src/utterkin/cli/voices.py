@@ -1,5 +1,6 @@
 """The commands for a model of speakers."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from utterkin.cli import options as shared
 from utterkin.cli.options import Audio, Json, ModelFile, taking
 from utterkin.cli.output import emit
 from utterkin.cli.screen import say, table
-from utterkin.foundations.errors import ModelFileError
+from utterkin.foundations.errors import ModelFileError, UsageError
 from utterkin.foundations.files import check_writable, locked
 
 if TYPE_CHECKING:
@@ -30,16 +31,21 @@ def enroll(
     **options: Any,
 ) -> None:
     """Add a person to a model of speakers, or more recordings of one."""
-    changed = _change(model, lambda old: old.enroll(name, audio, channel=channel, **options))
-    emit(
-        json, changed.info(), say, f"Enrolled {name}. {model} knows {len(changed.classes)} people."
+    if os.path.isfile(name):  # noqa: PTH113  # Path.is_file raises on overlong names.
+        raise UsageError(f"{name} is a file. Give the person's name before their recordings.")
+    old, new = _change(model, lambda old: old.enroll(name, audio, channel=channel, **options))
+    did = (
+        f"Enrolled {name}"
+        if len(new.classes) > len(old.classes)
+        else f"Added to the recordings of {name}"
     )
+    emit(json, new.info(), say, f"{did}. {model} knows {len(new.classes)} people.")
 
 
 @taking(shared.running)
 def forget(model: ModelFile, name: Name, json: Json = False, **options: Any) -> None:
     """Remove a person, and their stored codes, from a model of speakers."""
-    changed = _change(model, lambda old: old.forget(name, **options))
+    _, changed = _change(model, lambda old: old.forget(name, **options))
     emit(json, changed.info(), say, f"Removed {name}. {model} knows {len(changed.classes)} people.")
 
 
@@ -61,14 +67,14 @@ def verify(
     raise Exit(any(each.status == "error" for each in found))
 
 
-def _change(path: Path, how: Callable[["Model"], "Model"]) -> "Model":
+def _change(path: Path, how: Callable[["Model"], "Model"]) -> tuple["Model", "Model"]:
     check_writable(path)
     if not path.exists():
         raise ModelFileError(f"There is no model {path}.")
     with locked(path):  # or one of two changes made at once would be lost
-        changed = how(utterkin.load(path))
+        changed = how(old := utterkin.load(path))
         changed.save(path)
-    return changed
+    return old, changed
 
 
 def _verifications(found: list["Verification"]) -> None:

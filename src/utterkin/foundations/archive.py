@@ -61,7 +61,10 @@ def read(path: str | os.PathLike[str], what: str, cls: type[Value]) -> Value:
         except (ModelFileError, MemoryError):
             raise
         except Exception as error:  # zipfile, json and NumPy share no narrower base
-            raise ModelFileError(f"{path} is not an utterkin {what}, or is damaged.") from error
+            raise ModelFileError(
+                f"{path} is not an utterkin {what}, or is damaged. The {what} comes before any"
+                " audio."
+            ) from error
 
 
 def _check_header(archive: zipfile.ZipFile, name: str, what: str) -> None:

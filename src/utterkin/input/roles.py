@@ -42,7 +42,7 @@ def find(columns: Iterable[str], role: Iterable[str]) -> str | None:
 def named(columns: Iterable[str], name: str) -> str:
     """The column that the user means by `name`."""
     known = list(columns)
-    if column := find(known, [column_key(name)]):
+    if column := find(known, SPEAKER if column_key(name) == "speaker" else [column_key(name)]):
         return column
     listing = f"The columns are: {some(known, 30)}." if known else "There are no columns."
     raise DataError(f"There is no column {name!r}. {listing}")

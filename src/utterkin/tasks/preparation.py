@@ -21,7 +21,7 @@ from utterkin.tasks.study import Study, check_learnable, log
 from utterkin.tasks.workspace import Workspace
 
 _MOST_LOST = 0.1
-_NAMED_IN_A_REFUSAL = 50
+_NAMED_IN_A_REFUSAL = 20
 _PARTS_OF_A_LONE_RECORDING = 4
 
 
@@ -107,7 +107,8 @@ def prepare(study: Study, recipes: Sequence[Recipe], options: Learning) -> Prepa
     files = {at: recording.file for at, recording in enumerate(study.recordings) if recording.file}
     # Path.exists raises on overlong names.
     missing = [at for at, file in files.items() if not os.path.exists(file)]  # noqa: PTH110
-    _refuse_losses(study, dict.fromkeys(missing, RecordingError("there is no such file")))
+    lost = {at: RecordingError(f"there is no such file in {files[at].parent}") for at in missing}
+    _refuse_losses(study, lost)
     if len({recipe.extraction().front_ends == ("given",) for recipe in recipes}) > 1:
         raise UsageError("Recipes for .npy frames and for audio cannot be compared on one corpus.")
     shared: dict[Extraction, Extraction] = {}

@@ -6,6 +6,7 @@ stored codes, and with it the calibration and the threshold for strangers.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -145,8 +146,7 @@ def _solved(model: "Model", classes: tuple[str, ...], gallery: Gallery) -> "Mode
 def _voices(model: "Model") -> Voices:
     if model.voices is None:
         raise DataError(
-            f"This is a model of {model.provenance.label}, not of speakers. Train one with --task"
-            " speakers."
+            f"This is a model of {model.task}, not of speakers. Train one with --task speakers."
         )
     return model.voices
 
@@ -165,7 +165,6 @@ def _gallery(model: "Model") -> Gallery:
 def _person(model: "Model", name: str) -> int:
     keys = [spelling_key(known) for known in model.classes]
     if spelling_key(name) not in keys:
-        raise DataError(
-            f"Nobody called {name!r} is enrolled. The model knows {some(model.classes)}."
-        )
+        nearest = get_close_matches(name, model.classes, n=len(model.classes), cutoff=0)
+        raise DataError(f"Nobody called {name!r} is enrolled. The model knows {some(nearest)}.")
     return keys.index(spelling_key(name))
