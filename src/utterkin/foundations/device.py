@@ -14,7 +14,7 @@ _TORCH_ON_CPU = "torch-cpu"  # the GPU's code path, for testing where there is n
 
 
 class _OnDevice(Compute):
-    frames_per_block = 2**20
+    frames_per_block = 2**22
     rows_per_tile = 2048
 
     def put(self, array: Array) -> Array:
@@ -38,9 +38,9 @@ class Device(_OnDevice, Threads):
                     " use the CPU."
                 )
             self.device = within.device = name
-            # A quarter of the free memory, for each thread's three arrays of scores.
+            # Half of the free memory, for each thread's three arrays of scores.
             self.scores_at_once = within.scores_at_once = torch.cuda.mem_get_info(name)[0] // (
-                48 * jobs
+                24 * jobs
             )
             # PyTorch loads this library on first use, and fails if two threads race to it.
             torch.linalg.inv(torch.eye(2, device=name))

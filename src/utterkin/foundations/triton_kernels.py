@@ -4,7 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
-_TILE, _UNROLL, _WARPS = 128, 4, 4
+_TILE, _UNROLL, _WARPS = 128, 2, 4
 
 
 def intersection(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:

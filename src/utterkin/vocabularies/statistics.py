@@ -73,15 +73,24 @@ def _aligned(expansion: Array) -> Array:
 
 def responsibilities(vocabulary: Vocabulary, expansion: Array) -> tuple[Array, Array]:
     """γ for each expanded frame and component, and each frame's log likelihood."""
-    xp, unused = namespace(expansion), expansion.shape[-1] - len(vocabulary.table)
-    table = like(expansion, np.pad(vocabulary.table, ((unused, 0), (0, 0))))
+    return _shares(expansion, _table(vocabulary, expansion, expansion.shape[-1]), vocabulary.hard)
+
+
+def _table(vocabulary: Vocabulary, beside_this: Array, rows: int) -> Array:
+    table = np.zeros((rows, vocabulary.table.shape[1]))
+    table[rows - len(vocabulary.table) :] = vocabulary.table
+    return like(beside_this, table)
+
+
+def _shares(expansion: Array, table: Array, hard: bool) -> tuple[Array, Array]:
+    xp = namespace(expansion)
     scores = expansion @ table
-    if on_gpu(scores) and not vocabulary.hard:
+    if on_gpu(scores) and not hard:
         from utterkin.foundations.triton_kernels import softmax_in_place
 
         return scores, softmax_in_place(scores)
     best = xp.max(scores, axis=-1, keepdims=True)
-    if vocabulary.hard:
+    if hard:
         components = xp.arange(table.shape[1], device=table.device)
         nearest = xp.argmax(scores, axis=-1, keepdims=True)
         return like(expansion, components == nearest), best[..., 0]
@@ -99,15 +108,18 @@ def plain_statistics(
     starts, lengths = cuts[:, :-1].ravel(), np.diff(cuts).ravel()
     longest, components = max(int(lengths.max()), 1), vocabulary.table.shape[1]
     steps = xp.arange(longest, device=frames.device)
+    # Sent before the loop, since each copy to a GPU waits for the work before it.
+    starts, lengths = beside(frames, starts), beside(frames, lengths)
+    table = _table(vocabulary, frames, _aligned(expanded(frames[:1])).shape[-1])
     moments, log_likelihoods = [], []
     size = max(1, current().scores_at_once // (longest * max(components, 2 * frames.shape[1])))
     for first in range(0, len(starts), size):
-        inside = steps < beside(frames, lengths[first : first + size, None])
-        where = (beside(frames, starts[first : first + size, None]) + steps) * inside
+        inside = steps < lengths[first : first + size, None]
+        where = (starts[first : first + size, None] + steps) * inside
         # Padding is all zeros, so it adds nothing to the product below.
         expansion = _aligned(expanded(frames[where]))
         expansion *= inside[..., None]
-        shares, log_likelihood = responsibilities(vocabulary, expansion)
+        shares, log_likelihood = _shares(expansion, table, vocabulary.hard)
         needed = expansion if columns > 1 else expansion[..., -1:]
         moments.append((shares.mT @ needed)[..., -columns:])
         log_likelihoods.append(xp.sum(log_likelihood * inside, axis=-1, dtype=xp.float64))
