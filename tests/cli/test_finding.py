@@ -61,5 +61,5 @@ def test_predict_explains(model, toy):
     (entry,) = run("predict", model, toy[0]["path"], "--explain", "--json").json
     assert entry["explanation"]["label"] == entry["label"] == "fall"
     words = run("predict", model, toy[0]["path"], "--explain").words
-    assert "log odds of fall over" in words and "For (estimates)" in words
+    assert "log odds of fall over" in words and "Spoke for it (estimates)" in words
     assert f"Nearest 1.00 fall {toy[0]['path']}" in words
