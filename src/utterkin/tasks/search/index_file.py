@@ -179,7 +179,9 @@ def transaction(path: Path, *, write: bool = False, blank_ok: bool = False) -> I
         raise ModelFileError(f"Cannot open the index {path}: there is no such file.")
     address = f"{path.absolute().as_uri()}?mode={'rwc' if write and blank_ok else 'rw'}"
     try:
-        with closing(sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)) as db:
+        with closing(
+            sqlite3.connect(address, timeout=_PATIENCE_S, isolation_level=None, uri=True)
+        ) as db:
             db.execute("PRAGMA trusted_schema = OFF")
             if write:
                 for setting in ("page_size = 8192", "foreign_keys = ON", "secure_delete = ON"):
