@@ -38,10 +38,10 @@ class Fit:
     learner: Learner
     examples: Examples  # those that the scores below are of
     held_out: Floats
-    strangers: Floats | None  # rows' scores from machines that never heard their person, or NaN
-    codes: list[Array] | None = (
-        None  # of each view, where the machine can be solved from them again
-    )
+    # Rows' scores from machines that never heard their person, or NaN. Where each class has a
+    # model of its own, the held-out scores serve: a person is a stranger to all the others'.
+    strangers: Floats | None
+    codes: list[Array] | None = None  # of each view, if the machine can be solved from them again
 
 
 def fit(work: Workspace, recipe: Recipe, *, people: bool = False) -> Fit:
@@ -51,12 +51,10 @@ def fit(work: Workspace, recipe: Recipe, *, people: bool = False) -> Fit:
         for view in track(recipe.views, "Fitting views", len(recipe.views))
     ]
     work.start(views)
-    learner, priors = recipe.learner, np.array([view.weight for view in recipe.views])
+    learner = recipe.learner
     if ridge := recipe.linear_time_learner(len(work.rows)):
-        views, penalty = _weigh(work, views, priors, ridge)
-        return _fit_linear_time(
-            work, [view for view in views if view.share], ridge, penalty, people
-        )
+        views, penalty = _weigh(work, views, recipe, ridge)
+        return _fit_linear_time(work, views, ridge, penalty, people)
     if isinstance(learner, Direct):
         return _fit_direct(work, recipe, views[0])
     if recipe.uses_labels and isinstance(learner, Svm):
@@ -64,9 +62,8 @@ def fit(work: Workspace, recipe: Recipe, *, people: bool = False) -> Fit:
     codes = [work.codes(view) for view in views]
     if not isinstance(learner, Ridge):
         return solve(views, codes, work.examples, learner, None, work.seed, people=people)
-    views, penalty = _weigh(work, views, priors, learner)
-    codes = [own for view, own in zip(views, codes, strict=True) if view.share]
-    views = [view for view in views if view.share]
+    views, penalty = _weigh(work, views, recipe, learner)
+    codes = [work.codes(view) for view in views]  # remembered from above
     return solve(
         views, codes, work.examples, learner, penalty, work.seed, people=people, units=work.units
     )
@@ -96,7 +93,7 @@ def solve(
         folds = inner_folds(examples, _INNER_FOLDS, seed)
         solution, penalty = fit_svm(kernel, examples, folds, learner)
         if people and len(np.unique(persons)) > 2:
-            folds = grouped_folds(np.zeros_like(persons), persons, 2 * _INNER_FOLDS, seed)
+            folds = _person_folds(persons, 2 * _INNER_FOLDS, seed)
             strangers = held_out_svm(kernel, examples, folds, learner, [penalty])[0]
     else:
         assert isinstance(learner, Ridge) and penalty is not None
@@ -123,7 +120,7 @@ def unheard_scores(work: Workspace, recipe: Recipe, fitted: Fit) -> Floats:
     persons, terms = _persons(work.examples), fitted.scorer.terms
     # Unheard voices resemble each other, so as few share a fold as time allows.
     count = int(np.clip(_UNHEARD_ROWS // len(persons), _INNER_FOLDS, 12))
-    folds = grouped_folds(np.zeros_like(persons), persons, count, work.seed)
+    folds = _person_folds(persons, count, work.seed)
     named = {view.name: view for view in recipe.views}
     scores = np.full(fitted.held_out.shape, np.nan)
     for fold in track(np.unique(folds), "Scoring strangers", folds.max() + 1):
@@ -142,6 +139,10 @@ def unheard_scores(work: Workspace, recipe: Recipe, fitted: Fit) -> Floats:
 def _persons(examples: Examples) -> Integers:
     """Who speaks in each row: its class or, for a background voice, its group."""
     return np.where(examples.labels == NOBODY, examples.outputs + examples.groups, examples.labels)
+
+
+def _person_folds(persons: Integers, count: int, seed: int) -> Integers:
+    return grouped_folds(np.zeros_like(persons), persons, count, seed)
 
 
 def _scorer(
@@ -164,10 +165,10 @@ def _scorer(
 def _weigh(
     work: Workspace,
     views: list[FittedView],
-    priors: Floats,
+    recipe: Recipe,
     settings: Ridge,
 ) -> tuple[list[FittedView], float]:
-    """The views with their weights, and λ, learned on a bounded sample of the originals."""
+    """The views that earn a weight, and λ, learned on a bounded sample of the originals."""
     originals = np.flatnonzero(work.examples.copies == 0)
     rng = np.random.default_rng(work.seed)
     sample = originals[
@@ -178,10 +179,12 @@ def _weigh(
     unit = namespace(grams[0]).stack(
         [scale * kernel for scale, kernel in zip(scales, grams, strict=True)]
     )
+    priors = np.array([view.weight for view in recipe.views])
     shares, penalty = learn_weights(unit, priors, work.examples[sample].renumbered(), settings)
     return [
         replace(view, share=share, weight=share * scale)
         for view, share, scale in zip(views, shares.tolist(), scales, strict=True)
+        if share
     ], penalty
 
 
@@ -197,7 +200,7 @@ def _fit_linear_time(
         # Some of the people make a fold of their own, to be scored as strangers.
         persons = _persons(examples)
         parts = int(np.clip(len(np.unique(persons)) // LEAST_STRANGERS, 2, 6))
-        folds[grouped_folds(np.zeros_like(persons), persons, parts, work.seed) == 0] = _INNER_FOLDS
+        folds[_person_folds(persons, parts, work.seed) == 0] = _INNER_FOLDS
     weights = examples.weights(settings.copy_weight)
 
     def kernel_rows() -> Iterator[Array]:
@@ -263,9 +266,7 @@ def _fit_per_class(work: Workspace, recipe: Recipe, settings: Svm, view: FittedV
     folds = inner_folds(examples, _INNER_FOLDS, work.seed)
     solution, cost = fit_svm(view.weight * kernel, examples, folds, settings, refitted)
     scorer = _scorer([view], [codes], examples, solution, cost)
-    return Fit(
-        scorer, settings, examples, solution.held_out, _among_others(solution.held_out, examples)
-    )
+    return Fit(scorer, settings, examples, solution.held_out, strangers=solution.held_out)
 
 
 def _fit_direct(work: Workspace, recipe: Recipe, view: FittedView) -> Fit:
@@ -277,9 +278,4 @@ def _fit_direct(work: Workspace, recipe: Recipe, view: FittedView) -> Fit:
         held_out[folds == fold] = to_numpy(work.codes(inner, np.flatnonzero(folds == fold)))
     terms = (Term(view, np.eye(examples.outputs, dtype=np.float32)),)
     scorer = Scorer(terms, np.zeros(examples.outputs), judge(held_out, examples).calibration)
-    return Fit(scorer, recipe.learner, examples, held_out, _among_others(held_out, examples))
-
-
-def _among_others(held_out: Floats, examples: Examples) -> Floats:
-    """Where each class has a model of its own, a person is a stranger to all the others'."""
-    return np.where(examples.targets() > 0, np.nan, held_out)
+    return Fit(scorer, recipe.learner, examples, held_out, strangers=held_out)

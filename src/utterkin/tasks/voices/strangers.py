@@ -132,9 +132,8 @@ class Voices:
         if (lost := self.strangers.turned_away(self.false_accept)) > _MOST_TURNED_AWAY:
             return (
                 "These voices are hard to tell from strangers: the threshold turns away"
-                f" {lost:.0%} of"
-                " their own recordings. Give more recordings or --background, raise --false-accept,"
-                " or predict with --closed-set."
+                f" {lost:.0%} of their own recordings. Give more recordings or --background, raise"
+                " --false-accept, or predict with --closed-set."
             )
         return FEW_VOICES if self.strangers.people < _ENOUGH_PEOPLE else None
 
