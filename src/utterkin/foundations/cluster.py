@@ -1,17 +1,23 @@
 """Blocks as tasks on a Dask cluster. Frames stay on the workers that extracted them."""
 
+import math
 import operator
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from utterkin.foundations.compute import Compute, Result, Threads, in_order
+from utterkin.foundations.compute import Compute, Result, Threads
 from utterkin.foundations.errors import UtterkinError, require
 from utterkin.foundations.version import VERSION
 
 _CONNECT_S = 10
 _WAIT_FOR_A_WORKER_S = 600  # as in a batch queue
+_RECOUNT_S = 1
 
 
 @dataclass(frozen=True)
@@ -32,21 +38,21 @@ class Cluster(Compute):
         distributed = require("distributed", "cluster")
         self._owned = not isinstance(scheduler, distributed.Client)
         self._client: Any = scheduler
-        try:
-            if self._owned:
+        if self._owned:
+            try:
                 self._client = distributed.Client(
                     scheduler, timeout=_CONNECT_S, set_as_default=False
                 )
-            self._client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER_S)
-            versions = set(self._client.run(_version).values())
-        except (OSError, ValueError, TypeError, ImportError) as error:
-            raise UtterkinError(f"Cannot use the Dask scheduler {scheduler}: {error}") from error
+            except (OSError, ValueError, TypeError) as error:
+                raise UtterkinError(
+                    f"Cannot use the Dask scheduler {scheduler}: {error}"
+                ) from error
         self.jobs, self._threads = jobs, Threads(jobs)
-        if versions != {VERSION}:
+        try:
+            self._check_versions()
+        except BaseException:
             self.close()
-            raise UtterkinError(
-                f"Every worker needs utterkin {VERSION}; they have {', '.join(versions)}."
-            )
+            raise
 
     @property
     def local(self) -> Compute:
@@ -55,10 +61,7 @@ class Cluster(Compute):
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:
-        return (
-            future.result()
-            for future in in_order(self._started(work, blocks, shared), self._ahead())
-        )
+        return (_result(future) for future in self._paced(self._started(work, blocks, shared)))
 
     def keep(
         self, work: Callable[..., tuple[Any, Result]], blocks: Iterable[Any], *shared: Any
@@ -67,7 +70,7 @@ class Cluster(Compute):
             [self._submit(operator.getitem, pair, half) for half in (0, 1)]
             for pair in self._started(work, blocks, shared)
         )
-        return ((kept, sent.result()) for kept, sent in in_order(halves, self._ahead()))
+        return ((kept, _result(sent)) for kept, sent in self._paced(halves))
 
     def hold(self, blocks: Iterable[Any]) -> list[Any]:
         # As tasks, and not scattered, so that the scheduler can replace what a dead worker held.
@@ -78,6 +81,24 @@ class Cluster(Compute):
         if self._owned:
             self._client.close()
 
+    def _check_versions(self) -> None:
+        # The scheduler unpickles every task on its way, so it must be able to import them too.
+        needed = f"The Dask scheduler and every worker need utterkin {VERSION}"
+        with _reporting_losses():
+            try:
+                self._client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER_S)
+            except TimeoutError as error:
+                raise UtterkinError(f"The Dask cluster has no worker: {error}") from error
+        try:
+            versions = {
+                self._client.run_on_scheduler(_version),
+                *self._client.run(_version).values(),
+            }
+        except Exception as error:  # Dask passes on a failure to import as a bare Exception.
+            raise UtterkinError(f"{needed}; one says: {error}") from error
+        if versions != {VERSION}:
+            raise UtterkinError(f"{needed}; they have {', '.join(sorted(versions))}.")
+
     def _started(
         self, work: Callable[..., Any], blocks: Iterable[Any], shared: Any
     ) -> Iterator[Any]:
@@ -85,12 +106,46 @@ class Cluster(Compute):
         return (self._submit(_run, call, block) for block in blocks)
 
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        with warnings.catch_warnings():
+        with _reporting_losses(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(function, *arguments, pure=False)
 
-    def _ahead(self) -> int:
-        return 8 * max(sum(self._client.nthreads().values()), 1)
+    def _paced(self, started: Iterable[Result]) -> Iterator[Result]:
+        """In order, a few ahead for each thread. Workers may join at any time, as from a queue."""
+        running: deque[Result] = deque()
+        ahead, counted = 0, -math.inf
+        for each in started:
+            running.append(each)
+            if time.monotonic() - counted >= _RECOUNT_S:
+                with _reporting_losses():
+                    threads = sum(self._client.nthreads().values())
+                ahead, counted = 8 * max(threads, 1), time.monotonic()
+            while len(running) > ahead:
+                yield running.popleft()
+        while running:
+            yield running.popleft()
+
+
+def _result(future: Any) -> Any:
+    with _reporting_losses():
+        return future.result()
+
+
+@contextmanager
+def _reporting_losses() -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
+
+    try:
+        yield
+    except KilledWorker as error:
+        raise UtterkinError(
+            "Each Dask worker that took one task died, the last at"
+            f" {error.last_worker.address}. See its log; it may need more memory."
+        ) from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise UtterkinError(f"The Dask cluster was lost, or cancelled the work: {error}") from error
 
 
 def _run(call: tuple[Callable[..., Result], tuple[Any, ...]], block: Any) -> Result:
