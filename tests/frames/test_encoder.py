@@ -37,7 +37,8 @@ def tiny(folder, family="wav2vec2", seed=0, shard="1GB", **settings):
 
 def assert_same_states(found, model, inputs):
     with torch.no_grad():
-        expected = model(inputs, output_hidden_states=True).hidden_states
+        output = model(inputs, output_hidden_states=True)
+    expected = *output.hidden_states[:-1], output.last_hidden_state
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs[0], atol=1e-3, rtol=1e-3)
 
@@ -80,6 +81,26 @@ def test_the_wav2vec_family_is_the_stock_model(tmp_path, family, settings, norma
         inputs = extractor(signal, sampling_rate=16000, return_tensors="pt")
         assert_same_states(encoder.frames(signal), stock, inputs.input_values)
     assert encoder.summaries([sound(320)])[0].shape == (3, 64)
+
+
+def test_settings_saved_with_a_whole_processor_are_followed(tmp_path):
+    stock = tiny(tmp_path, feat_extract_norm="layer", conv_bias=True)
+    (tmp_path / "vocab.json").write_text(json.dumps({"<pad>": 0, "<unk>": 1}))
+    transformers.Wav2Vec2Processor(
+        transformers.Wav2Vec2FeatureExtractor(do_normalize=False),
+        transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json"),
+    ).save_pretrained(tmp_path)
+    signal = sound(9000)
+    assert_same_states(load_encoder(tmp_path).frames(signal), stock, torch.tensor(signal)[None])
+
+
+def test_an_adapter_after_the_layers_is_left_out(tmp_path):
+    stock, signal = tiny(tmp_path, add_adapter=True), sound(9000)
+    stock.adapter = None
+    inputs = transformers.Wav2Vec2FeatureExtractor()(
+        signal, sampling_rate=16000, return_tensors="pt"
+    )
+    assert_same_states(load_encoder(tmp_path).frames(signal), stock, inputs.input_values)
 
 
 def test_a_summary_is_the_mean_and_deviation_whatever_its_company(whisper):

@@ -13,7 +13,9 @@ from utterkin.foundations.errors import UsageError, require
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _WEIGHTS, _SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
-_FILES = ["config.json", "preprocessor_config.json", _WEIGHTS, _SHARD_INDEX, "model-*.safetensors"]
+# A feature extractor saves its settings in the first, and a whole processor in the second.
+PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
+_FILES = ["config.json", *PROCESSOR_FILES, _WEIGHTS, _SHARD_INDEX, "model-*.safetensors"]
 
 
 def find_checkpoint(name: str) -> Path:

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from utterkin.frames._checkpoints import weight_files
+from utterkin.frames._checkpoints import PROCESSOR_FILES, weight_files
 from utterkin.input.recording import RATE
 
 # From at most 30 s of samples to the (frames, width) hidden states of every layer.
@@ -67,6 +67,7 @@ def _whisper(folder: Path, config: Any, device: torch.device) -> Network:
 
 
 def _wav2vec(folder: Path, config: Any, device: torch.device) -> Network:
+    config.add_adapter = False  # It follows the last layer, and would change the rate of frames.
     model, report = transformers.AutoModel.from_pretrained(
         folder,
         config=config,
@@ -82,7 +83,7 @@ def _wav2vec(folder: Path, config: Any, device: torch.device) -> Network:
     # WavLM's attention reads the weights of its projections directly.
     _prepare(model, device, keep="attention" if config.model_type == "wavlm" else None)
     extractor = cast(Any, transformers.Wav2Vec2FeatureExtractor)()
-    if (folder / "preprocessor_config.json").is_file():
+    if any((folder / name).is_file() for name in PROCESSOR_FILES):
         extractor = extractor.from_pretrained(folder)
     if extractor.sampling_rate != RATE:
         raise ValueError(f"it takes audio at {extractor.sampling_rate} Hz, and not {RATE}")
@@ -90,7 +91,9 @@ def _wav2vec(folder: Path, config: Any, device: torch.device) -> Network:
     def network(samples: Tensor) -> list[Tensor]:
         if extractor.do_normalize:
             samples = functional.layer_norm(samples, samples.shape, eps=1e-7)
-        return [state[0] for state in model(samples[None], output_hidden_states=True).hidden_states]
+        output = model(samples[None], output_hidden_states=True)
+        # Releases differ on whether the last of the hidden states has had the final layer norm.
+        return [state[0] for state in (*output.hidden_states[:-1], output.last_hidden_state)]
 
     return network
 
