@@ -4,17 +4,19 @@ import pickle
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 from small_sequences import labelled, manifest
 
 import utterkin
@@ -129,17 +131,26 @@ def test_a_bad_sequence_is_named_and_never_skipped(estimator, at, item, reason):
         ((np.ones((36, 4)), Y), r"X\[\d+\]: it has shape \(4,\)"),
         ((X, None), "requires y"),
         ((X, Y[1:]), "36 sequences, but y has 35"),
-        ((X, Y, GROUPS[1:]), "36 sequences, but groups has 35"),
+        ((pd.DataFrame({"frames": X}), Y), "not DataFrame"),
         ((X, ["a"] * 36), "only one class"),
         ((X, Y + 0.5), "continuous"),
         ((X, np.where(Y, Y, np.nan)), "NaN"),
         ((X, ["a", "b", np.nan] * 12), "NaN"),
+        ((X, pd.array(["a", "b", None] * 12, "string")), "missing values"),
+        ((X, pd.array([1, 2, None] * 12, "Int64")), "NaN"),
         ((X, np.eye(3)[Y]), "1d array"),
     ],
 )
 def test_data_that_cannot_be_learned_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         small().fit(*arguments)
+
+
+def test_groups_are_one_a_sequence_and_never_taken_from_where_weights_usually_go():
+    with pytest.raises(ValueError, match="36 sequences, but groups has 35"):
+        small().fit(X, Y, groups=GROUPS[1:])
+    with pytest.raises(TypeError):
+        small().fit(X, Y, np.ones(36))
 
 
 @pytest.mark.parametrize(
@@ -162,6 +173,11 @@ def test_labels_come_back_as_given(names):
     y = [names[label] for label in labels]
     predicted = small().fit(sequences, y).predict(sequences).tolist()
     assert [(each, type(each)) for each in predicted] == [(each, type(each)) for each in y]
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("Int64", np.int64), ("boolean", np.bool_)])
+def test_nullable_labels_do_not_become_floats(kind, expected):
+    assert small().fit(X, pd.Series(Y > 0).astype(kind)).predict(NEW).dtype == expected
 
 
 @pytest.mark.parametrize("recipe", ["auto", "gmm-slpmk", "ml-gmm"])
@@ -190,7 +206,7 @@ def test_the_classifier_is_the_model_that_train_gives(tmp_path):
     expected = [
         list(each.probabilities.values()) for each in model.predict(tmp_path / "frames.csv")
     ]
-    assert_allclose(small().fit(X, Y, GROUPS).predict_proba(X), expected, rtol=1e-5)
+    assert_allclose(small().fit(X, Y, groups=GROUPS).predict_proba(X), expected, rtol=1e-5)
 
 
 def test_groups_keep_near_copies_from_making_probabilities_overconfident():
@@ -199,7 +215,7 @@ def test_groups_keep_near_copies_from_making_probabilities_overconfident():
     y, groups = np.repeat(labels, 3), np.repeat(np.arange(60), 3)
     classifier, new = small().set_params(components=8), labelled(gap=0, seed=1)[0]
     careless, careful = (
-        classifier.fit(copies, y, given).predict_proba(new).max(axis=1).mean()
+        classifier.fit(copies, y, groups=given).predict_proba(new).max(axis=1).mean()
         for given in (None, groups)
     )
     assert careful < 0.7 < careless
@@ -207,7 +223,7 @@ def test_groups_keep_near_copies_from_making_probabilities_overconfident():
 
 @pytest.mark.parametrize("groups", [Y, np.zeros(36)], ids=["a class each", "one"])
 def test_groups_that_cannot_be_held_out_are_set_aside(groups):
-    assert_array_equal(*(small().fit(X, Y, g).predict_proba(NEW) for g in (groups, None)))
+    assert_array_equal(*(small().fit(X, Y, groups=g).predict_proba(NEW) for g in (groups, None)))
 
 
 def test_cross_validation_with_groups():
@@ -244,6 +260,16 @@ def test_the_classifier_can_be_recalibrated():
 )
 def test_transformers_feed_a_pipeline(steps):
     assert cross_val_score(make_pipeline(*steps), X, Y, cv=2).min() > 0.8
+
+
+@pytest.mark.parametrize(("kind", "width"), [(SequenceEncoder, 18), (SequenceKernel, 36)])
+def test_a_column_of_sequences_is_transformed_beside_others(kind, width):
+    table, step = pd.DataFrame({"frames": X, "age": GROUPS}), kind(components=2)
+    columns = ColumnTransformer([("sound", step, "frames")], remainder="passthrough")
+    found = columns.set_output(transform="pandas").fit_transform(table)
+    assert found.shape == (36, width + 1)
+    assert found.columns[0] == f"sound__{kind.__name__.lower()}0"
+    assert get_tags(step).transformer_tags.preserves_dtype == [found.dtypes.iloc[0]]
 
 
 @pytest.mark.parametrize("recipe", ["auto", "gmm-imk", "cb-slpmk"])

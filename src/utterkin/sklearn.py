@@ -111,7 +111,7 @@ class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[m
     ) -> None:
         super().__init__(recipe, components=components, levels=levels, seed=seed, jobs=jobs)
 
-    def fit(self, X: Collection, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Collection, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Sequences of one group are held out together when C or λ and probabilities are tuned."""
         with self._running():
             recipe = self._chosen_recipe()
@@ -160,6 +160,16 @@ class _SequenceTransformer(
         jobs: int | None = None,
     ) -> None:
         super().__init__(recipe, components=components, levels=levels, seed=seed, jobs=jobs)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """`input_features` is ignored: a `ColumnTransformer` names a column, not its features."""
+        names: NDArray[Any] = super().get_feature_names_out()
+        return names
 
     def _fit_views(self, X: Collection, y: ArrayLike | None) -> FrameSet:
         recipe = self._chosen_recipe()
@@ -242,7 +252,8 @@ class SequenceKernel(_SequenceTransformer):
 
 def _frames(X: Collection, recipe: Recipe, width: int | None = None) -> FrameSet:
     """A row for each sequence, in order. None is ever skipped."""
-    if not isinstance(X, Iterable) or isinstance(X, str | bytes | Mapping):
+    is_table = isinstance(X, Mapping) or hasattr(X, "columns")  # which iterates over its keys
+    if not isinstance(X, Iterable) or isinstance(X, str | bytes) or is_table:
         raise UsageError(f"X must be a list of (frames, features) arrays, not {type(X).__name__}.")
     recordings = [Recording(f"X[{at}]", FrameArray(item)) for at, item in enumerate(X)]
     if not recordings:
@@ -273,12 +284,16 @@ def _classes(y: ArrayLike | None, count: int) -> tuple[NDArray[Any], Integers]:
 
 def _numbered(values: Any, count: int, name: str) -> tuple[NDArray[Any], Integers]:
     """The distinct values, sorted if they can be, and each item's number among them."""
-    # NumPy would turn a list of numbers and text into text.
+    # NumPy would turn a list of numbers and text into text, and scikit-learn would turn pandas'
+    # nullable integers and booleans into floats.
     mixed = isinstance(values, list | tuple) and len({isinstance(v, str) for v in values}) > 1
-    column = column_or_1d(np.array(values, object) if mixed else values)
+    column = column_or_1d(np.asarray(values, object if mixed else None))
     if len(column) != count:
         raise DataError(f"X has {count} sequences, but {name} has {len(column)} values.")
-    assert_all_finite(column, input_name=name)
+    try:
+        assert_all_finite(column, input_name=name)
+    except TypeError as error:  # pandas' NA will not say whether it equals itself.
+        raise DataError(f"{name} has missing values.") from error
     try:
         return np.unique(column, return_inverse=True)
     except TypeError:
