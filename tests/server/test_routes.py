@@ -1,3 +1,4 @@
+import mimetypes
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -51,6 +52,20 @@ def test_no_reply_names_a_training_folder(client, toy, unheard):
     replies += [send(client, route + "?explain=1", unheard[0]["path"]) for route in UPLOADS]
     assert {reply.status_code for reply in replies} == {200}
     assert not any(Path(toy[0]["path"]).parent.name in reply.text for reply in replies)
+
+
+@pytest.mark.parametrize(
+    ("route", "suffix", "kind"),
+    [
+        ("/", ".html", "text/html"),
+        ("/page/style.css", ".css", "text/css"),
+        ("/page/main.js", ".js", "text/javascript"),
+    ],
+)
+def test_the_page_has_its_types_whatever_the_system_says(serve, monkeypatch, route, suffix, kind):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert serve().get(route).headers["content-type"] == f"{kind}; charset=utf-8"
 
 
 def test_waveform_follows_the_sound(client, tmp_path):

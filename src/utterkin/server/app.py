@@ -1,5 +1,6 @@
 """The routes, and their OpenAPI description."""
 
+import mimetypes
 import secrets
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +27,7 @@ from utterkin.tasks.prediction import Prediction
 from utterkin.tasks.timeline.labels import Span
 
 _PAGE = Path(__file__).parent / "page"
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 # Declared by hand: given a file parameter, FastAPI reads the whole body before any check.
 _FORM = {
     "type": "object",
@@ -58,6 +60,10 @@ class Analysis:
 
 
 def application(answers: Answers, limits: Limits, token: str | None, jobs: int) -> ASGIApp:
+    # Starlette asks the system, and a Windows registry often calls scripts plain text, which
+    # browsers will not run.
+    for suffix, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app: FastAPI = FastAPIOffline(
         title="utterkin",
         version=VERSION,
