@@ -13,26 +13,35 @@ from utterkin.foundations.errors import UtterkinError
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse, before long work, an output that could not be written after it."""
     target = Path(path)
-    if target.is_dir():
-        raise UtterkinError(f"Cannot write {target}: it is a folder. Give a file name.")
-    if not target.parent.is_dir():
-        raise UtterkinError(f"Cannot write {target}: there is no folder {target.parent}.")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
-        raise UtterkinError(f"Cannot write {target}: permission denied.")
+    with _writing(path):
+        if target.is_dir():
+            raise UtterkinError(f"Cannot write {target}: it is a folder. Give a file name.")
+        if not target.parent.is_dir():
+            raise UtterkinError(f"Cannot write {target}: there is no folder {target.parent}.")
+        if _is_stream(target):
+            return
+        if target.exists():
+            if not os.access(target, os.W_OK):
+                raise UtterkinError(f"Cannot write {target}: permission denied.")
+            # Windows cannot replace what Excel has open. Elsewhere, closing drops SQLite's locks.
+            if os.name == "nt":
+                target.open("r+b").close()
+        draft = _draft_of(target.resolve())
+        draft.touch(exist_ok=False)
+        draft.unlink()
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once all of it is on the disk."""
     check_writable(path)
-    try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A pipe or device, such as /dev/stdout, is written to and never replaced.
+    with _writing(path):
+        if _is_stream(Path(path)):
             with Path(path).open("wb") as stream:
                 yield stream
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+        draft = _draft_of(target)
         try:
             with draft.open("xb") as file:
                 if target.exists():
@@ -43,8 +52,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UtterkinError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
@@ -60,3 +67,20 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
     target = Path(path).resolve()
     with FileLock(target.with_name(f".{target.name[:200]}.lock")):
         yield
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or device, such as /dev/stdout, is written to and never replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
+
+
+@contextmanager
+def _writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UtterkinError(f"Cannot write {path}: {error.strerror or error}.") from error
