@@ -114,7 +114,8 @@ class Reader(ExitStack):
             n_workers=1,
             threads_per_worker=1,
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
             worker_dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
         )
