@@ -11,6 +11,7 @@ from utterkin.foundations.errors import RecordingError, SilenceError
 VOICE = voice()
 EXPECTED = VOICE / np.float32(32768)
 VIDEO = "-f lavfi -i color=s=32x32:r=5:d=3 -map 1:v -map 0:a -c:v mpeg4"
+NOISY_VIDEO = "-f lavfi -i testsrc=d=1.5 -map 1:v -map 0:a -c:v mpeg4 -q:v 2"
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,7 @@ def test_any_rate_gives_the_same_sound(plain, tmp_path, rate):
         ("windows.wma", "-ar 44100 -b:a 128k"),
         ("longer_video.mp4", f"{VIDEO} -c:a aac"),
         ("longer_video.mkv", f"{VIDEO} -c:a libvorbis"),
+        ("live_video.mkv", f"{NOISY_VIDEO} -c:a pcm_s16le -live 1"),
         ("late.mkv", "-c:a libvorbis -output_ts_offset 10"),
         ("mulaw.wav", "-ar 8000 -c:a pcm_mulaw"),
         ("alaw.wav", "-ar 8000 -c:a pcm_alaw"),
@@ -106,6 +108,21 @@ def test_telephone_codecs(plain, tmp_path, options):
     spectra = [np.abs(np.fft.rfft(sound, 2**16)) for sound in (samples, EXPECTED)]
     assert np.corrcoef(spectra)[0, 1] > 0.85
     assert np.abs(samples[:7000]).max() < 0.01 < np.abs(samples[9000:10000]).max()
+
+
+@pytest.mark.parametrize(
+    ("options", "silent"),
+    [
+        ("-af asetpts=PTS+gte(N\\,8000)/TB,asetnsamples=1000", slice(8000, 24000)),
+        (f"{VIDEO} -af asetpts=PTS+1/TB", slice(0, 16000)),
+    ],
+    ids=["a pause that was not sent", "sound that starts after the picture"],
+)
+def test_sound_keeps_the_times_that_a_player_shows(plain, tmp_path, options, silent):
+    samples = read(encode(plain, tmp_path / "a.mkv", f"{options} -c:a pcm_s16le"))
+    assert len(samples) == pytest.approx(len(EXPECTED) + 16000, abs=32)
+    assert not samples[silent][2100:-1100].any()
+    np.testing.assert_array_equal(samples[-8000:], EXPECTED[-8000:])
 
 
 def test_tags_before_and_after_the_samples_are_not_sound(plain):

@@ -18,6 +18,7 @@ if int(av.__version__.split(".")[0]) < 19:
     _OPENING["metadata_errors"] = "ignore"
 
 _STATES_DURATION = {"mov", "matroska", "flac"}
+_STATES_TIMES = {"mov", "matroska"}
 _DURATION_SLACK_S = 0.25
 _BAD_PACKET_SHARE = 0.02
 
@@ -60,6 +61,8 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
     check_duration(stated_s)
     reached_s, packets, bad = 0.0, 0, 0
     latest: tuple[Floats, int] | None = None
+    is_timed = container.format.name.split(",")[0] in _STATES_TIMES
+    clock_s = (container.start_time or 0) / av.time_base
     for packet in container.demux():
         length_s = float((packet.duration or 0) * (packet.time_base or 0))
         if packet.pts is not None:
@@ -77,9 +80,15 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
                 # Silence keeps later times in place.
                 shape = round(min(length_s, 1) * latest[1]), latest[0].shape[1]
                 yield np.zeros(shape, np.float32), latest[1]
+                clock_s += shape[0] / latest[1]
             continue
         for frame in frames:
             latest = _samples(frame), frame.sample_rate
+            if is_timed and frame.time is not None:
+                # A call sends nothing in a pause, and a video's sound may start late.
+                if (gap_s := frame.time - clock_s) > _DURATION_SLACK_S:
+                    yield from _silence(gap_s, latest[0].shape[1], latest[1])
+                clock_s = frame.time + frame.samples / frame.sample_rate
             yield latest
     if reached_s < stated_s - _DURATION_SLACK_S:
         raise truncated(reached_s)
@@ -87,11 +96,20 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
         raise RecordingError(f"the file is damaged: {bad} of {packets} packets cannot be decoded")
 
 
+def _silence(seconds: float, channels: int, rate: int) -> Iterator[tuple[Floats, int]]:
+    check_duration(seconds)
+    second = np.zeros((rate, channels), np.float32)
+    for left in range(round(seconds * rate), 0, -rate):
+        yield second[:left], rate
+
+
 def _stated_duration(container: Any, track: Any) -> float:
     """Seconds that the header promises, or 0 where FFmpeg only estimates them."""
     kind = container.format.name.split(",")[0]
     if kind == "caf":  # Its duration is worked out from the file's size, but its frames are stated.
         return float(track.frames * track.time_base)
+    if kind == "matroska" and track.duration:  # Only a guess from the bit rate gives a track one.
+        return 0.0
     # An MP3 starts late exactly when it has the header that also counts its frames.
     exact = kind in _STATES_DURATION or (kind == "mp3" and track.start_time)
     return float((container.duration or 0) / av.time_base) if exact else 0.0
