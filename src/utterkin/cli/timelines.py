@@ -1,5 +1,6 @@
 """The command that labels a long recording."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -51,7 +52,7 @@ def timeline(
     if output:
         write_text(output, text)
     if form and not output:
-        print(text, end="")
+        sys.stdout.buffer.write(text.encode())  # Windows would redirect it in a code page.
     else:
         emit(json, [span.to_dict() for span in spans], _show, spans, output)
 

@@ -72,9 +72,11 @@ def decode_short_ogg(file: BinaryIO) -> Piece:
 
 def _open(file: BinaryIO) -> _Forward:
     file.seek(0)
+    # Given a descriptor it reads without the interpreter lock; it closes it even on failure. On
+    # Windows it closes only the handle beneath, so descriptors would run out.
+    by_descriptor = os.name != "nt" and not isinstance(file, io.BytesIO)
     try:
-        # Given a descriptor it reads without the interpreter lock; it closes it even on failure.
-        sound = _Forward(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
+        sound = _Forward(os.dup(file.fileno()) if by_descriptor else file)
     except soundfile.LibsndfileError as error:
         raise Unsuited from error
     try:

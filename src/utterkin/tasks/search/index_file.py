@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
@@ -177,7 +178,9 @@ def transaction(path: Path, *, write: bool = False, blank_ok: bool = False) -> I
     """All that is done inside happens or none does, and other processes' changes stay unseen."""
     if not (os.path.isfile(path) or (write and blank_ok)):  # noqa: PTH113
         raise ModelFileError(f"Cannot open the index {path}: there is no such file.")
-    address = f"{path.absolute().as_uri()}?mode={'rwc' if write and blank_ok else 'rw'}"
+    # Not as_uri(), which makes a Windows share's server the host, and SQLite refuses a host.
+    name = quote(os.fsencode(path.absolute()), safe="")
+    address = f"file:{name}?mode={'rwc' if write and blank_ok else 'rw'}"
     try:
         with closing(
             sqlite3.connect(address, timeout=_PATIENCE_S, isolation_level=None, uri=True)
