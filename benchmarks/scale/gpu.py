@@ -8,9 +8,8 @@ import torch
 import utterkin
 from benchmarks.markdown import table
 from utterkin.foundations.placement import running_on
-from utterkin.frames.cepstra import Cepstra
 from utterkin.input.corpus import Corpus
-from utterkin.input.recording import RATE, FrameArray, Recording
+from utterkin.input.recording import FrameArray, Recording
 from utterkin.kernels.comparisons import Intersection, gram
 from utterkin.vocabularies.mixture import fit_mixture, maximise
 from utterkin.vocabularies.sample import Sample
@@ -74,12 +73,6 @@ def measure():
         yield (
             "Intersection Gram, 8,192 by 3,584",
             f"{1000 * seconds(lambda: gram(Intersection(), codes))[0]:.1f} ms",
-        )
-        clip = np.random.default_rng(0).standard_normal(3 * RATE, np.float32)
-        there, here = (seconds(lambda x=x: Cepstra()(x), 50)[0] for x in (compute.put(clip), clip))
-        yield (
-            "Cepstra of a 3 s clip",
-            f"{1e6 * there:.0f} µs on the GPU, {1e6 * here:.0f} µs on one core",
         )
     for name, settings in (("gmm-slpmk", {"components": 1024, "levels": 2}), ("auto", {})):
         models = []

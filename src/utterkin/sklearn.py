@@ -28,11 +28,11 @@ from utterkin.kernels.comparisons import gram
 from utterkin.learners.examples import Examples
 from utterkin.learners.weights import variance
 from utterkin.tasks.catalogue import RecipeLike, find_recipe
-from utterkin.tasks.fitting import fit
+from utterkin.tasks.fitting.choice import fit
+from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.options import Learning, running
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import FittedView, row_scores
-from utterkin.tasks.workspace import Workspace
 
 __all__ = ["SequenceClassifier", "SequenceEncoder", "SequenceKernel"]
 

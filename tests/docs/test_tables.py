@@ -16,7 +16,7 @@ import utterkin
 from utterkin import kernels
 from utterkin.foundations.values import to_plain
 from utterkin.frames.features import Features
-from utterkin.frames.front_ends import FRAME_LEVEL, FrontEnd
+from utterkin.frames.front_ends import CEPSTRA, FrontEnd
 from utterkin.input import roles
 from utterkin.input.names import PRESETS, naming
 from utterkin.learners.base import Direct, Ridge, Svm
@@ -94,7 +94,7 @@ def test_the_views_of_the_default():
 
 def test_the_cepstra():
     for name, count, bands, top in PAGES["front-ends.md"].rows("Name in a recipe"):
-        own = FRAME_LEVEL[name.strip("`")]
+        own = CEPSTRA[name.strip("`")]
         assert (count, bands, top) == (f"{own.count}", f"{own.bands}", f"{own.high_hz / 1e3:g} kHz")
 
 

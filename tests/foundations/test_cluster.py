@@ -52,15 +52,21 @@ def test_a_worker_that_cannot_import_utterkin_is_a_clear_error():
 
     with local_client(processes=True) as client:
         client.run(uninstall)
-        with pytest.raises(UtterkinError, match="every worker need utterkin"):
-            running_on(scheduler=client)
+        with (
+            pytest.raises(UtterkinError, match="every worker need utterkin"),
+            running_on(scheduler=client),
+        ):
+            pass
 
 
 def test_a_scheduler_with_another_version_is_refused(monkeypatch):
     with local_client() as client:
         monkeypatch.setattr(client, "run_on_scheduler", lambda _: "0.0.0")
-        with pytest.raises(UtterkinError, match=r"they have 0\.0\.0, "):
-            running_on(scheduler=client)
+        with (
+            pytest.raises(UtterkinError, match=r"they have 0\.0\.0, "),
+            running_on(scheduler=client),
+        ):
+            pass
 
 
 def test_no_worker_is_a_clear_error_and_leaves_no_connection(monkeypatch):
@@ -68,8 +74,11 @@ def test_no_worker_is_a_clear_error_and_leaves_no_connection(monkeypatch):
     with local_client(n_workers=0) as client:
         connected = client.cluster.scheduler.clients
         before = set(connected)
-        with pytest.raises(UtterkinError, match="no worker"):
-            running_on(scheduler=client.scheduler.address)
+        with (
+            pytest.raises(UtterkinError, match="no worker"),
+            running_on(scheduler=client.scheduler.address),
+        ):
+            pass
         deadline = time.monotonic() + 10
         while set(connected) != before and time.monotonic() < deadline:
             time.sleep(0.01)

@@ -1,12 +1,16 @@
 import itertools
 import threading
+import weakref
+from contextlib import closing
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from utterkin.foundations.compute import Threads, current
+from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import UsageError, UtterkinError, require
 from utterkin.foundations.placement import running_on
+from utterkin.foundations.threads import Threads
 
 
 def blas_threads():
@@ -58,3 +62,61 @@ def test_no_jobs_is_a_mistake():
 def test_a_missing_extra_gives_the_command_that_installs_it():
     with pytest.raises(UtterkinError, match=r'pip install "\.\[serve\]"'):
         require("no_such_module", "serve")
+
+
+def test_an_idle_thread_shares_the_blocks_of_a_busy_one():
+    meeting = threading.Barrier(2, timeout=30)
+    with closing(Threads(2)) as compute:
+        (found,) = compute.map(
+            lambda n: list(current().map(lambda _: meeting.wait(), range(n))), [2]
+        )
+    assert sorted(found) == [0, 1]
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 5])
+def test_blocks_within_blocks_within_blocks_all_finish_in_order(jobs):
+    def leaves(path):
+        return [path] if len(path) == 3 else sum(current().map(leaves, branches(path)), [])  # noqa: RUF017
+
+    def branches(path):
+        return [(*path, n) for n in range(9)]
+
+    with closing(Threads(jobs)) as compute:
+        (found,) = compute.map(leaves, [()])
+    assert found == list(itertools.product(range(9), repeat=3))
+
+
+def test_a_busy_pool_does_not_keep_the_blocks_that_their_owner_ran():
+    released, alive = threading.Event(), []
+
+    def owner(_):
+        blocks = (np.zeros(1) for _ in range(50))
+        alive.extend(current().map(weakref.ref, blocks))
+        kept = sum(block() is not None for block in alive)
+        released.set()
+        return kept
+
+    with closing(Threads(2)) as compute:
+        _, kept = compute.map(lambda work: work(30), [released.wait, owner])
+    assert len(alive) == 50 and kept == 0
+
+
+@pytest.mark.parametrize("most", [0, 2, 3])
+def test_no_more_long_jobs_are_under_way_than_were_allowed(most):
+    meeting, under_way = threading.Barrier(max(most, 1), timeout=30), set()
+
+    def job(number):
+        under_way.add(number)
+        meeting.wait()
+        count = len(under_way)
+        meeting.wait()
+        under_way.remove(number)
+        return count
+
+    with closing(Threads(6)) as compute:
+        assert set(compute.side_by_side(job, range(6), most)) == {max(most, 1)}
+
+
+def test_items_are_gathered_until_there_is_enough():
+    assert list(in_blocks([1, 2, 9, 3, 1], abs, 3)) == [[1, 2], [9], [3], [1]]
+    assert list(in_blocks([], abs, 3)) == []

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.class_weight import compute_sample_weight
 from toy_examples import clouds, examples_of
 
@@ -31,7 +33,7 @@ def test_groups_stay_whole_and_no_fold_is_empty(rows, count, seed):
 @given(labels_and_groups)
 def test_inner_folds_keep_groups_whole_and_every_class_in_training(rows):
     labels, groups = rows
-    folds = inner_folds(examples_of(labels, groups), 3, 0)
+    folds = inner_folds(examples_of(labels, groups), 0)
     assert whole(groups, folds)
     for fold in set(folds) - {ALWAYS_TRAINED}:
         assert set(labels[folds != fold]) == set(labels)
@@ -57,3 +59,14 @@ def test_a_sample_takes_originals_first_and_keeps_rare_classes():
     chosen = examples[examples.sample(20, np.random.default_rng(0))]
     assert np.bincount(chosen.labels).tolist() == [15, 5]
     assert not chosen.copies.any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_few_groups_get_the_folds_of_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    groups, count = rng.permutation(300) % rng.integers(6, 30), int(rng.integers(2, 6))
+    labels = rng.integers(4, size=300) if seed % 2 else np.arange(300) % 3
+    shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+    folds = grouped_folds(labels, groups, count, seed)
+    for fold, (_, rows) in enumerate(StratifiedGroupKFold(count).split(labels, labels, shuffled)):
+        np.testing.assert_array_equal(np.flatnonzero(folds == fold), rows)

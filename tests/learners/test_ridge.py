@@ -87,7 +87,7 @@ def test_nystrom_at_full_rank_is_the_exact_machine(seed):
 
 def test_a_few_landmarks_that_span_the_kernel_learn_from_every_row():
     points, examples = clouds(rows=9000, groups=30)
-    landmarks, folds = np.arange(40), inner_folds(examples, 3, 0)
+    landmarks, folds = np.arange(40), inner_folds(examples, 0)
     cross = points @ points[landmarks].T
     blocks = np.array_split(cross, 70)
     found = fit_nystrom(

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from utterkin.foundations.compute import Compute, Result, Threads
+from utterkin.foundations.compute import Compute, Result
 from utterkin.foundations.errors import UtterkinError, require
+from utterkin.foundations.threads import Threads
 from utterkin.foundations.version import VERSION
 
 _CONNECT_S = 10

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from utterkin.foundations.arrays import Array
-from utterkin.foundations.compute import Compute, Threads
+from utterkin.foundations.compute import Compute
 from utterkin.foundations.errors import UsageError, UtterkinError, require
+from utterkin.foundations.threads import Threads
 
 _TORCH_ON_CPU = "torch-cpu"  # the GPU's code path, for testing where there is none
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +30,11 @@ def jit(function: Function) -> Function:
 def jit_finite(function: Function) -> Function:
     """`jit` for input known to be finite, which lets a running maximum vectorise too."""
     return _compile(function, _FLAGS | {"nnan", "ninf"})
+
+
+def also_compiled(function: Function) -> Function:
+    """A plain function that `jit` functions can call too."""
+    return cast(Function, register_jitable(function))
 
 
 def inlined(function: Function) -> Function:

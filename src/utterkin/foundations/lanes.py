@@ -13,20 +13,28 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+)
 
 from utterkin.foundations.arrays import Floats
+from utterkin.foundations.jit import also_compiled
 
 LANES = 16
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
+@also_compiled
 def tiles(rows: int, columns: int) -> Floats:
     """An unfilled matrix, its columns rounded up to whole vectors that each fill a cache line."""
     columns += -columns % LANES
     memory = np.empty(rows * columns + LANES, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LANES
+    start = -(np.int64(memory.ctypes.data) // memory.itemsize) % LANES
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
@@ -104,6 +112,16 @@ def _larger(_: Any, left: Any, right: Any) -> Any:
     return _lanes(left, right), lambda _, builder, __, given: _select_larger(builder, *given)
 
 
+def _root(_: Any, values: Any) -> Any:
+    """The square root of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.sqrt.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return _lanes(values), generate
+
+
 def _highest(_: Any, values: Any) -> Any:
     """The largest value of any lane."""
 
@@ -140,7 +158,7 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
 reaching, lowest_bit = intrinsic(_reaching), intrinsic(_lowest_bit)
-larger, highest = intrinsic(_larger), intrinsic(_highest)
+larger, highest, root = intrinsic(_larger), intrinsic(_highest), intrinsic(_root)
 _define(operator.add, "fadd")
 _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")

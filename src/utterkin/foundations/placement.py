@@ -1,18 +1,35 @@
 """From the options `jobs`, `device` and `scheduler` to the place where work runs."""
 
-from contextlib import AbstractContextManager, nullcontext
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
-from utterkin.foundations.compute import Compute, Threads, arranged, available_cores, current, using
+from utterkin.foundations.blas import single_threaded_blas
+from utterkin.foundations.compute import Compute, arranged, current, using
 from utterkin.foundations.errors import UsageError
+from utterkin.foundations.threads import Threads
 
 
+@contextmanager
 def running_on(
     jobs: int | None = None, device: str | None = None, scheduler: Any = None
-) -> AbstractContextManager[Compute]:
+) -> Iterator[Compute]:
     """By default on all of this machine's cores, or as an enclosing call has arranged."""
     if (jobs, device, scheduler) == (None, None, None) and arranged():
-        return nullcontext(current())
+        yield current()
+        return
+    with closing(_place(jobs, device, scheduler)) as compute, single_threaded_blas, using(compute):
+        yield compute
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _place(jobs: int | None, device: str | None, scheduler: Any) -> Compute:
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}.")
     jobs = min(jobs or available_cores(), available_cores())
@@ -21,9 +38,9 @@ def running_on(
             raise UsageError("Choose a device or a scheduler, not both.")
         from utterkin.foundations.device import Device
 
-        return using(Device(str(device), jobs))
+        return Device(str(device), jobs)
     if scheduler is not None:
         from utterkin.foundations.cluster import Cluster
 
-        return using(Cluster(scheduler, jobs))
-    return using(Threads(jobs))
+        return Cluster(scheduler, jobs)
+    return Threads(jobs)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
+from utterkin.foundations.jit import inlined
 
 WINDOW = 320
 HOP = 160
@@ -17,8 +18,11 @@ def frame_count(samples: int) -> int:
     return 1 + max(samples - WINDOW, 0) // HOP
 
 
+@inlined
 def loud_level(energies: Floats) -> float:
     """The energy of the loud frames: a mean weighted by energy, which silence does not move."""
-    energies = energies.astype(np.float64, copy=False)
-    total = float(energies.sum())
-    return float(energies @ energies) / total if total > 0 else 1.0
+    total = squares = 0.0
+    for i in range(len(energies)):
+        total += energies[i]
+        squares += energies[i] * energies[i]
+    return squares / total if total > 0 else 1.0

@@ -1,15 +1,18 @@
-"""Band energies of every frame, in one fused loop over tiles of frames."""
+"""From samples to cepstra, in one fused loop over tiles of frames."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
-from utterkin.foundations.jit import jit
-from utterkin.foundations.lanes import LANES, load, spread, store, tiles
-from utterkin.frames._grid import HOP, WINDOW
+from utterkin.foundations.jit import inlined, jit
+from utterkin.foundations.lanes import LANES, larger, load, spread, store, tiles
+from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count
 
 FFT_SIZE = 512
-PRE_EMPHASIS = 0.97
-TAPER = np.hamming(WINDOW).astype(np.float32)
+BINS = FFT_SIZE // 2 + 1
+_PRE_EMPHASIS = 0.97
+_TAPER = np.hamming(WINDOW).astype(np.float32)
 
 # A real transform is a complex one of half the size, with even samples real and odd imaginary.
 _POINTS = FFT_SIZE // 2
@@ -18,6 +21,30 @@ _ANGLES = 2 * np.pi * np.arange(FFT_SIZE) / FFT_SIZE
 _COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 # Radix-4 butterflies leave each bin at its index with the base-4 digits reversed.
 _ROW_OF_BIN = np.arange(_POINTS).reshape(4, 4, 4, 4).T.flatten()
+
+
+class Banded(NamedTuple):
+    """A matrix, with the first column that each row uses and the one after its last."""
+
+    weights: Floats
+    spans: Integers
+
+    @classmethod
+    def of(cls, weights: Floats) -> "Banded":
+        used = weights != 0
+        stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
+        spans = np.column_stack([used.argmax(axis=1), stops * used.any(axis=1)])
+        return cls(np.ascontiguousarray(weights, np.float32), spans)
+
+
+def log_filtered(signal: Floats, filters: Banded, floors: Floats, mixing: Banded) -> Floats:
+    """For each frame, `mixing @ log max(filters @ p, floors)`.
+
+    p is the frame's power spectrum, followed by its energy before pre-emphasis.
+    """
+    out = np.empty((frame_count(len(signal)), len(mixing.weights)), np.float32)
+    _fill(as_samples(signal), *filters, floors, *mixing, out)
+    return out
 
 
 @jit
@@ -66,17 +93,46 @@ def _power(points: Floats, power: Floats) -> None:
         store(power, _POINTS - k, 0, 0.25 * (br * br + bi * bi))
 
 
+@inlined
+def _log(x: np.float32) -> np.float32:
+    """To 1e-7, in operations that vectorise: x = 2^e m, and log m = 2 artanh((m − 1) / (m + 1))."""
+    bits = np.float32(x).view(np.int32)
+    exponent = np.int32(bits - 0x3F3504F3) >> 23  # leaves m within a factor of √2 of 1
+    m = np.int32(bits - (exponent << 23)).view(np.float32)
+    s = (m - np.float32(1)) / (m + np.float32(1))
+    series = np.float32(2 / 5) + s * s * (np.float32(2 / 7) + s * s * np.float32(2 / 9))
+    series = np.float32(2) + s * s * (np.float32(2 / 3) + s * s * series)
+    log: np.float32 = np.float32(np.int32(exponent)) * np.float32(np.log(2)) + s * series
+    return log
+
+
+@inlined
+def _multiply(weights: Floats, spans: Integers, given: Floats, out: Floats) -> None:
+    for row in range(len(weights)):
+        total = spread(0)
+        for k in range(spans[row, 0], spans[row, 1]):
+            total += weights[row, np.uint64(k)] * load(given, k, 0)
+        store(out, row, 0, total)
+
+
 @jit
 def _fill(
     signal: Floats,
     filters: Floats,
-    spans: Integers,
-    hops: Floats,
-    points: Floats,
-    power: Floats,
-    energies: Floats,
+    filter_spans: Integers,
+    floors: Floats,
+    mixing: Floats,
+    mixing_spans: Integers,
+    out: Floats,
 ) -> None:
-    for first in range(0, energies.shape[1], LANES):
+    hops, points = tiles(HOP + 1, LANES + 1), tiles(_POINTS, 2 * LANES)
+    power, bands, mixed = (
+        tiles(BINS + 1, LANES),
+        tiles(len(filters), LANES),
+        tiles(len(mixing), LANES),
+    )
+    flat = bands.reshape(-1)
+    for first in range(0, len(out), LANES):
         # A column of `hops` is one hop of the signal, after the sample that precedes it.
         for column in range(LANES + 1):
             start = (first + column) * HOP - 1
@@ -92,26 +148,19 @@ def _fill(
                 n = half * HOP + i
                 sample = load(hops, i + 1, half)
                 energy += sample * sample
-                emphasised = sample - PRE_EMPHASIS * load(hops, i, half)
-                store(points, n // 2, n % 2 * _IMAGINARY, emphasised * TAPER[n])
+                emphasised = sample - _PRE_EMPHASIS * load(hops, i, half)
+                store(points, n // 2, n % 2 * _IMAGINARY, emphasised * _TAPER[n])
         for n in range(WINDOW, FFT_SIZE):
             store(points, n // 2, n % 2 * _IMAGINARY, 0)
-        store(energies, len(filters), first, energy)
         _transform(points)
         _power(points, power)
-        for band in range(len(filters)):
-            energy = spread(0)
-            for k in range(spans[band, 0], spans[band, 1]):
-                energy += filters[band, np.uint64(k)] * load(power, k, 0)
-            store(energies, band, first, energy)
-
-
-def band_energies(signal: Floats, frames: int, filters: Floats, spans: Integers) -> Floats:
-    """(frames, bands + 1): the power under each filter, then the energy of the raw frame.
-
-    `spans` holds the first bin of each filter and the one after its last.
-    """
-    energies = tiles(len(filters) + 1, frames)
-    scratch = tiles(HOP + 1, LANES + 1), tiles(_POINTS, 2 * LANES), tiles(_POINTS + 1, LANES)
-    _fill(signal, filters, spans, *scratch, energies)
-    return energies[:, :frames].T
+        store(power, BINS, 0, energy)
+        _multiply(filters, filter_spans, power, bands)
+        for band in range(len(bands)):
+            store(bands, band, 0, larger(load(bands, band, 0), spread(floors[band])))
+        for i in range(len(flat)):
+            flat[i] = _log(flat[i])
+        _multiply(mixing, mixing_spans, bands, mixed)
+        for lane in range(min(LANES, len(out) - first)):
+            for column in range(len(mixed)):
+                out[np.uint64(first + lane), column] = mixed[column, lane]

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace
+from utterkin.foundations.arrays import Floats
 from utterkin.foundations.errors import UsageError
-from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count
-from utterkin.frames._spectra import FFT_SIZE, PRE_EMPHASIS, TAPER, band_energies
+from utterkin.frames._spectra import BINS, FFT_SIZE, Banded, log_filtered
 from utterkin.input.recording import RATE
 
 
@@ -16,8 +17,7 @@ from utterkin.input.recording import RATE
 class Cepstra:
     """A front end: `count` cepstra of `bands` mel triangles between two frequencies.
 
-    Band and frame energies are raised to `floor` before the logarithm. A NumPy signal takes a
-    compiled loop; a PyTorch tensor takes the same formulas on its own device.
+    Band and frame energies are raised to `floor` before the logarithm.
 
     >>> Cepstra()(np.zeros(16000, np.float32)).shape
     (99, 13)
@@ -40,53 +40,36 @@ class Cepstra:
         if not self.floor > 0:
             raise UsageError(f"floor must be above 0, not {self.floor}.")
 
-    def __call__(self, signal: Array) -> Array:
+    def __call__(self, signal: Floats) -> Floats:
         """(T, count + 1): c1 to c_count, then log energy."""
-        logs = self._log_energies(signal)
-        return logs @ like(logs, _cosine_transform(self.count, self.bands))
+        return all_cepstra(signal, (self,))[0]
 
-    def log_bands(self, signal: Array) -> Array:
-        """(T, bands): the log mel energies that the cepstra are made from."""
-        logs = self._log_energies(signal)[:, :-1]
-        return np.ascontiguousarray(logs) if isinstance(logs, np.ndarray) else logs
+    def filters(self) -> Floats:
+        """Triangles of height 1 on the spectrum, and a last row that passes the energy on."""
+        corners = np.geomspace(700 + self.low_hz, 700 + self.high_hz, self.bands + 2) - 700  # mel
+        hz = np.arange(BINS) * RATE / FFT_SIZE
+        triangles = [np.interp(hz, corners[at : at + 3], [0, 1, 0]) for at in range(self.bands)]
+        return np.asarray(block_diag(triangles, 1))
 
-    def _log_energies(self, signal: Array) -> Array:
-        filters, spans = _mel_filters(self.bands, self.low_hz, self.high_hz)
-        xp = namespace(signal)
-        if len(signal) < WINDOW:
-            signal = xp.concat([signal, like(signal, np.zeros(WINDOW - len(signal)))])
-        if xp is np:
-            energies = band_energies(as_samples(signal), frame_count(len(signal)), filters, spans)
-        else:
-            energies = _plain_band_energies(signal, filters)
-        return xp.log(xp.maximum(energies, like(energies, self.floor)))
+    def cosine_transform(self) -> Floats:
+        """The orthonormal DCT-II without c0, and a last row that passes log energy on."""
+        angles = np.outer(np.arange(1, self.count + 1), np.arange(self.bands) + 0.5) * np.pi
+        return np.asarray(block_diag(np.sqrt(2 / self.bands) * np.cos(angles / self.bands), 1))
 
 
-def _plain_band_energies(signal: Array, filters: Floats) -> Array:
-    xp = namespace(signal)
-    starts = HOP * np.arange(frame_count(len(signal)))
-    frames = beside(signal, starts[:, None]) + beside(signal, np.arange(WINDOW))
-    emphasised = xp.concat([signal[:1], signal[1:] - PRE_EMPHASIS * signal[:-1]])
-    power = xp.abs(xp.fft.rfft(emphasised[frames] * like(signal, TAPER), n=FFT_SIZE)) ** 2
-    energy = xp.sum(signal[frames] ** 2, axis=1, keepdims=True)
-    return xp.concat([power @ like(signal, filters).T, energy], axis=1)
+def all_cepstra(signal: Floats, kinds: tuple[Cepstra, ...]) -> list[Floats]:
+    """The frames of each kind, from one pass over the spectra."""
+    together = log_filtered(signal, *_stacked(kinds))
+    stops = accumulate(kind.count + 1 for kind in kinds)
+    return [
+        together[:, stop - kind.count - 1 : stop] for kind, stop in zip(kinds, stops, strict=True)
+    ]
 
 
 @cache
-def _mel_filters(bands: int, low_hz: float, high_hz: float) -> tuple[Floats, Integers]:
-    """Triangles of height 1, as (bands, bins), and the range of bins under each."""
-    corners = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700  # even on the mel scale
-    hz = np.arange(FFT_SIZE // 2 + 1) * RATE / FFT_SIZE
-    filters = [np.interp(hz, corners[band : band + 3], [0, 1, 0]) for band in range(bands)]
-    spans = np.searchsorted(hz, np.column_stack([corners[:-2], corners[2:]]))
-    return np.array(filters, np.float32), spans
-
-
-@cache
-def _cosine_transform(count: int, bands: int) -> Floats:
-    """The orthonormal DCT-II without c0, with a last row and column that pass log energy on."""
-    angles = np.outer(np.arange(bands) + 0.5, np.arange(1, count + 1)) * np.pi / bands
-    transform = np.zeros((bands + 1, count + 1), np.float32)
-    transform[:-1, :-1] = np.sqrt(2 / bands) * np.cos(angles)
-    transform[-1, -1] = 1
-    return transform
+def _stacked(kinds: tuple[Cepstra, ...]) -> tuple[Banded, Floats, Banded]:
+    return (
+        Banded.of(np.vstack([kind.filters() for kind in kinds])),
+        np.concatenate([np.full(kind.bands + 1, kind.floor, np.float32) for kind in kinds]),
+        Banded.of(block_diag(*(kind.cosine_transform() for kind in kinds))),
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import jit
+from utterkin.foundations.jit import inlined, jit_finite
 from utterkin.frames._grid import HOP, WINDOW, as_samples, loud_level
 
 LOUD_RMS = 0.1  # of a conditioned signal's loud parts
@@ -17,18 +17,43 @@ _NEGLIGIBLE = 0.02  # of all the energy
 def condition(signal: Floats) -> Floats:
     """The sounding part of `signal`, with no offset, at a fixed level and at least a frame long."""
     first, last = sounding(signal)
-    sound = as_samples(signal[first:last])
-    offset = _mean(sound)
-    gain = LOUD_RMS * np.sqrt(HOP / loud_level(_hop_energies(sound, offset, 0)))
-    conditioned = np.zeros(max(len(sound), WINDOW), np.float32)
-    _rescale(sound, offset, gain, conditioned)
+    conditioned = np.empty(max(last - first, WINDOW), np.float32)
+    _level(as_samples(signal[first:last]), conditioned)
     return conditioned
 
 
 def sounding(signal: Floats) -> tuple[int, int]:
     """The bounds for which `signal[first:last]` is the signal without its silent ends."""
-    signal = as_samples(signal)
-    faint = _FAINT_STEP * float(np.ptp(signal))
+    return _sounding(as_samples(signal))
+
+
+def power(signal: Floats) -> float:
+    """The mean square about the mean: exactly 0 for a constant."""
+    return _power(as_samples(signal))
+
+
+@jit_finite
+def _power(signal: Floats) -> float:
+    return _energy(signal, _mean(signal)) / len(signal)
+
+
+@jit_finite
+def _level(sound: Floats, out: Floats) -> None:
+    offset = _mean(sound)
+    gain = LOUD_RMS * np.sqrt(HOP / loud_level(_hop_energies(sound, offset, 0)))
+    for i in range(len(sound)):
+        out[i] = (sound[i] - offset) * gain
+    for i in range(len(sound), len(out)):
+        out[i] = 0
+
+
+@jit_finite
+def _sounding(signal: Floats) -> tuple[int, int]:
+    lowest = highest = signal[0] if len(signal) else np.float32(0)
+    for i in range(len(signal)):
+        lowest = signal[i] if signal[i] < lowest else lowest
+        highest = signal[i] if signal[i] > highest else highest
+    faint = _FAINT_STEP * (highest - lowest)
     begin = _padding(signal, 0, 1, faint)
     end = len(signal) - _padding(signal, len(signal) - 1, -1, faint)
     if end - begin <= WINDOW:
@@ -39,12 +64,15 @@ def sounding(signal: Floats) -> tuple[int, int]:
     # So cuts fall a whole number of hops from a landmark in the loud part.
     origin = -(-_landmark(sound, offset) % HOP)
     energies = _hop_energies(sound, offset, origin)
-    heard = np.flatnonzero(energies >= _SILENT * loud_level(energies))
-    if len(heard) == 0:
+    least, negligible, first_heard, last_heard = _SILENT * loud_level(energies), 0.0, -1, -1
+    for hop in range(len(energies)):
+        negligible += _NEGLIGIBLE * energies[hop]
+        if energies[hop] >= least:
+            first_heard, last_heard = hop if first_heard < 0 else first_heard, hop
+    if first_heard < 0:
         return begin, end
-    first, last = origin + HOP * (int(heard[0]) - 1), origin + HOP * (int(heard[-1]) + 2)
+    first, last = origin + HOP * (first_heard - 1), origin + HOP * (last_heard + 2)
     # The part of a hop at either edge is kept only if it matters, as a click there does.
-    negligible = _NEGLIGIBLE * energies.sum()
     if first < 0:
         first = origin % HOP if energies[0] < negligible else 0
     if last > len(sound):
@@ -52,7 +80,7 @@ def sounding(signal: Floats) -> tuple[int, int]:
     return begin + first, begin + last
 
 
-@jit
+@inlined
 def _padding(signal: Floats, edge: int, step: int, faint: float) -> int:
     """How many samples from `edge` inwards are digital silence, at whatever offset."""
     padding, outermost = 0, True
@@ -71,7 +99,7 @@ def _padding(signal: Floats, edge: int, step: int, faint: float) -> int:
     return padding
 
 
-@jit
+@inlined
 def _mean(sound: Floats) -> float:
     total = 0.0
     for i in range(len(sound)):
@@ -79,34 +107,32 @@ def _mean(sound: Floats) -> float:
     return total / max(len(sound), 1)
 
 
-@jit
+@inlined
 def _landmark(sound: Floats, offset: float) -> int:
     """Where the signal first nears its peak, smoothed since resampling alters the top band."""
     heights, peak = np.empty(len(sound) - 2, np.float32), np.float32(0)
     for i in range(len(heights)):
         height = np.float32(abs(sound[i] + 2.0 * sound[i + 1] + sound[i + 2] - 4 * offset))
-        heights[i], peak = height, max(peak, height)
+        heights[i], peak = height, height if height > peak else peak
     for i in range(len(heights)):
         if heights[i] >= _LANDMARK * peak:
             return i
     return 0
 
 
-@jit
+@inlined
 def _hop_energies(sound: Floats, offset: float, origin: int) -> Floats:
     """The energy in each hop, counting from `origin`, which is 0 or less."""
     energies = np.empty((len(sound) - origin + HOP - 1) // HOP)
     for hop in range(len(energies)):
         start = origin + hop * HOP
-        part = sound[max(start, 0) : start + HOP]
-        energy = 0.0
-        for i in range(len(part)):
-            energy += (part[i] - offset) * (part[i] - offset)
-        energies[hop] = energy
+        energies[hop] = _energy(sound[max(start, 0) : start + HOP], offset)
     return energies
 
 
-@jit
-def _rescale(sound: Floats, offset: float, gain: float, out: Floats) -> None:
+@inlined
+def _energy(sound: Floats, offset: float) -> float:
+    energy = 0.0
     for i in range(len(sound)):
-        out[i] = (sound[i] - offset) * gain
+        energy += (sound[i] - offset) * (sound[i] - offset)
+    return energy

@@ -7,6 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from utterkin.foundations.arrays import Floats
+from utterkin.foundations.jit import jit
+from utterkin.frames._grid import as_samples
 from utterkin.input.recording import RATE
 
 _CHANNEL_FFT, _CHANNEL_RING = 2048, 256
@@ -65,17 +67,48 @@ def room(rng: Generator) -> Floats:
 
 def with_noise(signal: Floats, rng: Generator, snr_db: float) -> Floats:
     """`signal` plus coloured noise that may swell or crackle, and may hum."""
-    noise = _coloured(len(signal), rng)
-    kind = rng.random()
-    if kind < 0.25:
-        noise *= _envelope(len(signal), rng, changes_hz=rng.uniform(1, 8))
-    elif kind < 0.4:
-        noise *= _envelope(len(signal), rng, changes_hz=rng.uniform(50, 400))
-    if rng.random() < 0.2:
-        noise += rng.uniform(0.3, 2) * _hum(len(signal), rng)
-    noise *= _norm(signal) / _norm(noise) * 10 ** (-snr_db / 20)
-    noise += signal
-    return noise
+    loop = _noise_bank()[rng.integers(_COLOURS)]
+    start, kind = -int(rng.integers(len(loop))) % len(loop), rng.random()
+    levels, rate = np.ones(2), 0.0
+    if kind < 0.4:
+        changes_hz = rng.uniform(1, 8) if kind < 0.25 else rng.uniform(50, 400)
+        rate = _ENVELOPE_STEP * changes_hz / RATE
+        count = int(len(signal) // _ENVELOPE_STEP * rate) + 2
+        levels = rng.lognormal(0, rng.uniform(0.3, 1), count)
+    hum = rng.uniform(0.3, 2) * _hum(rng) if rng.random() < 0.2 else np.empty(0, np.float32)
+    noisy = np.empty(len(signal), np.float32)
+    _add_noise(as_samples(signal), loop, start, levels, rate, hum, 10 ** (-snr_db / 20), noisy)
+    return noisy
+
+
+@jit
+def _add_noise(
+    signal: Floats,
+    loop: Floats,
+    start: int,
+    levels: Floats,
+    rate: float,
+    hum: Floats,
+    ratio: float,
+    out: Floats,
+) -> None:
+    """The loop from `start`, under an envelope that passes `rate` of its `levels` in each step."""
+    for step in range((len(out) + _ENVELOPE_STEP - 1) // _ENVELOPE_STEP):
+        at = int(step * rate)
+        level = np.float32(levels[at] + (step * rate - at) * (levels[at + 1] - levels[at]))
+        for i in range(step * _ENVELOPE_STEP, min((step + 1) * _ENVELOPE_STEP, len(out))):
+            out[np.uint64(i)] = level * loop[np.uint64((start + i) % _NOISE_SAMPLES)]
+    for first in range(0, len(out) if len(hum) else 0, max(len(hum), 1)):
+        cycle = out[first : first + len(hum)]
+        for i in range(len(cycle)):
+            cycle[i] += hum[i]
+    wanted = found = 0.0
+    for i in range(len(out)):
+        wanted += np.float64(signal[i]) * signal[i]
+        found += np.float64(out[i]) * out[i]
+    gain = np.float32(ratio * np.sqrt(wanted / found))
+    for i in range(len(out)):
+        out[i] = signal[i] + gain * out[i]
 
 
 def filtered(signal: Floats, response: np.ndarray, *, past: int, future: int) -> Floats:
@@ -90,25 +123,13 @@ def filtered(signal: Floats, response: np.ndarray, *, past: int, future: int) ->
     return np.fft.irfft(spectra, norm="ortho")[:, past : past + step].reshape(-1)[: len(signal)]
 
 
-def _coloured(samples: int, rng: Generator) -> Floats:
-    loop = _noise_bank()[rng.integers(_COLOURS)]
-    return _repeated(np.roll(loop, rng.integers(len(loop))), samples)
-
-
-def _envelope(samples: int, rng: Generator, changes_hz: float) -> Floats:
-    times = np.arange(samples // _ENVELOPE_STEP + 1) * (_ENVELOPE_STEP * changes_hz / RATE)
-    levels = rng.lognormal(0, rng.uniform(0.3, 1), int(times[-1]) + 2)
-    envelope = np.interp(times, np.arange(len(levels)), levels).astype(np.float32)
-    return np.repeat(envelope, _ENVELOPE_STEP)[:samples]
-
-
-def _hum(samples: int, rng: Generator) -> Floats:
-    """Mains hum with its harmonics, at unit power."""
+def _hum(rng: Generator) -> Floats:
+    """One cycle of mains hum with its harmonics, at unit power."""
     period = round(RATE / rng.choice([50, 60]))
     harmonics = np.arange(1, 16)
     phases = np.exp(2j * np.pi * rng.random(len(harmonics)))
     cycle = np.fft.irfft(np.append(0, phases / harmonics ** rng.uniform(0.5, 2)), period)
-    return _repeated((cycle / cycle.std()).astype(np.float32), samples)
+    return np.asarray(cycle / cycle.std(), np.float32)
 
 
 @cache
@@ -127,10 +148,6 @@ def _noise_bank() -> Floats:
 @cache
 def _bins_hz(size: int) -> Floats:
     return np.fft.rfftfreq(size, 1 / RATE)
-
-
-def _repeated(loop: Floats, samples: int) -> Floats:
-    return np.tile(loop, samples // len(loop) + 1)[:samples]
 
 
 def _amplitude(decibels: Floats) -> Floats:

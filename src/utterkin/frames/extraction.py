@@ -1,5 +1,6 @@
 """From recordings to rows of static frames. A row is one window of one copy of a recording."""
 
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.compute import current
+from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import RecordingError, SilenceError
 from utterkin.foundations.values import Between
 from utterkin.foundations.version import VERSION
 from utterkin.frames.cache import Cache
-from utterkin.frames.conditioning import condition
-from utterkin.frames.front_ends import FRAME_LEVEL, FrontEnd
+from utterkin.frames.conditioning import condition, power
+from utterkin.frames.front_ends import FrontEnd, static_frames
 from utterkin.frames.sequences import Sequences
 from utterkin.frames.windows import windows
 from utterkin.input.audio import digest, streams
@@ -37,6 +38,7 @@ ROW = np.dtype(
 Rows = NDArray[np.void]
 
 _FRAMES_A_SECOND = 100
+_SAMPLES_A_BLOCK = 30 * RATE
 _CACHED_ROWS = 2048
 
 
@@ -112,20 +114,29 @@ def extract(
 
 
 def audio_rows(owner: int, blocks: Iterable[Floats], plan: Extraction) -> Iterator[Extracted]:
+    """Idle threads share a long recording's windows, while this one decodes more."""
     audio, heard = plan.audio, False
-    for start, signal in windows(blocks, audio.whole_s, audio.window_s, trim=audio.condition):
-        if signal.min() < signal.max():
-            heard = True
-            yield from window_rows(owner, start, signal, plan)
+    cut = windows(blocks, audio.whole_s, audio.window_s, trim=audio.condition)
+    stretches = in_blocks(cut, lambda window: len(window[1]), _SAMPLES_A_BLOCK)
+    for rows in current().map(_stretch_rows, stretches, owner, plan):
+        heard = heard or bool(rows)
+        yield from rows
     if not heard:
         raise SilenceError("it holds no sound")
 
 
+def _stretch_rows(cut: list[tuple[int, Floats]], owner: int, plan: Extraction) -> list[Extracted]:
+    return [
+        row
+        for start, signal in cut
+        if power(signal)
+        for row in window_rows(owner, start, signal, plan)
+    ]
+
+
 def window_rows(owner: int, start: int, signal: Floats, plan: Extraction) -> Iterator[Extracted]:
     """The rows of one window: itself, then its degraded copies."""
-    content = _checksum(signal)
-    centred = signal - signal.mean()
-    level_db = 10 * np.log10(float(np.dot(centred, centred)) / len(signal) + 1e-30)
+    content, level_db = _checksum(signal), 10 * math.log10(power(signal) + 1e-30)
     versions = [condition(signal) if plan.audio.condition else signal]
     for copy in range(1, plan.audio.copies + 1):
         from utterkin.frames.degrade import degraded
@@ -135,7 +146,7 @@ def window_rows(owner: int, start: int, signal: Floats, plan: Extraction) -> Ite
         versions.append(condition(altered) if plan.audio.condition else altered)
     layers = plan.encoder.load().summaries(versions) if plan.encoder else None
     for copy, version in enumerate(versions):
-        frames = {str(n): FRAME_LEVEL[n](version) for n in plan.front_ends if n in FRAME_LEVEL}
+        frames = static_frames(version, plan.front_ends)
         if layers:
             frames["encoder"] = layers[copy]
         count = max(1, len(version) * _FRAMES_A_SECOND // RATE - 1)

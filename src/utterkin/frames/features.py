@@ -10,8 +10,7 @@ from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.jit import jit
 from utterkin.foundations.values import Between
-from utterkin.frames.cepstra import Cepstra
-from utterkin.frames.front_ends import FRAME_LEVEL, STATIC_WIDTHS, FrontEnd
+from utterkin.frames.front_ends import CEPSTRA, FRAME_LEVEL, FrontEnd
 from utterkin.frames.sequences import Sequences
 
 
@@ -86,12 +85,12 @@ class Features:
         each = Scaler.fit(frames)
         scale, start = np.ones_like(each.scale), 0
         for name in self.front_ends if self.standardise else ():
-            statics = STATIC_WIDTHS.get(name)
+            statics = FRAME_LEVEL.get(name)
             width = statics * (self.deltas + 1) if statics else len(scale) - bool(self.time)
             part, start = slice(start, start + width), start + width
             # Cepstra share one factor, or their noisy deltas would steer K-means.
             common = np.mean(each.scale[part] ** -2.0) ** -0.5
-            scale[part] = common if isinstance(FRAME_LEVEL.get(name), Cepstra) else each.scale[part]
+            scale[part] = common if name in CEPSTRA else each.scale[part]
         if self.time:
             each.mean[-1] = 0
         return Scaler(each.mean, scale)

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import jit
-from utterkin.foundations.lanes import LANES, load, spread, store, tiles
+from utterkin.foundations.jit import inlined, jit
+from utterkin.foundations.lanes import LANES, load, root, spread, store, tiles
 from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count, loud_level
 from utterkin.input.recording import RATE
 
@@ -22,6 +22,8 @@ _STRETCH = 96
 _LAGS = 80
 _SPAN = _STRETCH + _LAGS
 _STEP = HOP // _DECIMATION
+# The zeros before the signal that centre the first span on the first frame.
+_LEAD = (_SPAN * _DECIMATION + _TAPS - WINDOW) // 2 - _DECIMATION // 2
 
 # From 54 to 680 Hz. With whole steps to the octave, no pitch fits the grid better an octave down.
 _STATES = 6 * LANES
@@ -29,6 +31,7 @@ _LOG_PITCHES = np.log(54 * 2 ** (np.arange(_STATES) / 26), dtype=np.float32)
 
 _BALLAST = 1e-3  # of the loud level: correlation fades out in frames as quiet as this
 _OCTAVE_COST = 0.01  # twice the period correlates as well as the period itself
+_CREDIT = 1 - _OCTAVE_COST * (_LOG_PITCHES[-1] - _LOG_PITCHES) / np.float32(np.log(2))
 _ROUGHNESS = 0.1  # the share of a steady voice that no period explains
 _JUMP_COST = 25.0  # log probability for each unit of log pitch between frames
 _RAREST = 1e-8  # keeps products of probabilities clear of slow denormal numbers
@@ -46,58 +49,64 @@ def prosody(signal: Floats) -> Floats:
     200.0
     """
     frames = frame_count(len(signal))
+    features, trust = np.empty((frames, 4), np.float32), np.empty(frames)
     # Samples after the last frame are not in the loud level, which must bound all that is used.
     signal = as_samples(signal[: (frames - 1) * HOP + WINDOW])
-    energies = _frame_energies(signal, frames)
-    loud = loud_level(energies)
-    correlations = _correlations(signal, frames, loud)
-    posteriors = _posteriors(_likelihoods(correlations))
-    voicing = np.vecdot(posteriors, correlations)
-    trust = np.square(np.square(np.square(voicing), dtype=np.float64)) + 1e-9
-    pitch = _bridged(posteriors @ _LOG_PITCHES, trust)
-    features = np.empty((frames, 4), np.float32)
-    features[:, 0] = pitch
+    pitch = _track(signal, _low_pass(), _lags_to_pitches(), _transitions(), features, trust)
     features[:, 1] = pitch - _weighted_median(pitch, trust)
-    features[:, 2] = np.minimum(voicing, 1)
-    features[:, 3] = np.log(energies / loud + _ENERGY_FLOOR)
     return features
 
 
-def _correlations(signal: Floats, frames: int, loud: float) -> Floats:
-    """(T, states): how well each frame repeats at each pitch, from 0 to 1."""
-    # The first span is centred on the first frame, and the last tile of frames is whole.
-    lead = (_SPAN * _DECIMATION + _TAPS - WINDOW) // 2 - _DECIMATION // 2
-    narrow = tiles(1, (frames + LANES) * _STEP + _SPAN)
-    phases = tiles(_DECIMATION, narrow.size + _TAPS // _DECIMATION)
-    _decimate(signal, lead, _low_pass() * np.float32(np.sqrt(WINDOW / loud)), phases, narrow)
-    products, norms = tiles(_LAGS, frames), tiles(_LAGS, frames)
-    scratch = tiles(_SPAN, LANES), tiles(_SPAN + 1, 2 * LANES)
-    _correlate(narrow[0], _BALLAST * _STRETCH, *scratch, products, norms)
-    products /= np.sqrt(norms, out=norms)
-    correlations: Floats = products[:, :frames].T @ _lags_to_pitches()
-    return np.clip(correlations, 0, 1, out=correlations)
+@jit
+def _track(
+    signal: Floats,
+    low_pass: Floats,
+    lags_to_pitches: Floats,
+    transitions: Floats,
+    features: Floats,
+    trust: Floats,
+) -> Floats:
+    """Log pitch. Fills `features` but for the relative pitch, and how far to `trust` each frame."""
+    frames = len(features)
+    energies = _frame_energies(signal, frames)
+    loud = loud_level(energies)
+    narrow = _decimated(signal, frames, low_pass, np.float32(np.sqrt(WINDOW / loud)))
+    correlations = np.dot(_correlations(narrow, frames).T, lags_to_pitches)
+    likelihoods = _likelihoods(correlations, frames)
+    before = _priors(likelihoods, transitions, 0, 1)
+    after = _priors(likelihoods, transitions, frames - 1, -1)
+    means = np.empty(frames)
+    for t in range(frames):
+        total = pitch = voicing = np.float32(0)
+        for state in range(_STATES):
+            posterior = before[t, state] * likelihoods[t, state] * after[t, state]
+            total += posterior
+            pitch += posterior * _LOG_PITCHES[state]
+            voicing += posterior * correlations[t, state]
+        means[t], trust[t] = pitch / total, np.float64(voicing / total) ** 8 + 1e-9
+        features[t, 2] = min(float(voicing / total), 1.0)
+        features[t, 3] = np.log(energies[t] / loud + _ENERGY_FLOOR)
+    track = _bridged(means, trust)
+    for t in range(frames):
+        features[t, 0] = track[t]
+    return track
 
 
-def _likelihoods(correlations: Floats) -> Floats:
-    """The variance that each period leaves unexplained, to the power of -8."""
-    octaves_down = (_LOG_PITCHES[-1] - _LOG_PITCHES) / np.float32(np.log(2))
-    values = np.square(correlations)
-    values *= _OCTAVE_COST * octaves_down - 1
-    values += 1 + _ROUGHNESS
-    for _ in range(3):
-        values *= values
-    return np.reciprocal(values, out=values)
+@inlined
+def _likelihoods(correlations: Floats, frames: int) -> Floats:
+    """The variance that each period leaves unexplained, to the power of -8.
 
-
-def _posteriors(likelihoods: Floats) -> Floats:
-    """(T, states): the probability of each pitch, given the whole recording."""
-    before, after = np.empty_like(likelihoods), np.empty_like(likelihoods)
-    _predict(likelihoods, _transitions(), 0, 1, before)
-    _predict(likelihoods, _transitions(), len(likelihoods) - 1, -1, after)
-    before *= likelihoods
-    before *= after
-    before /= (before @ np.ones(_STATES, np.float32))[:, None]
-    return before
+    The correlations are held to between 0 and 1 on the way.
+    """
+    values = tiles(frames, _STATES)
+    for t in range(frames):
+        for state in range(_STATES):
+            r = min(max(correlations[t, state], np.float32(0)), np.float32(1))
+            value = np.float32(1 + _ROUGHNESS) - r * r * _CREDIT[state]
+            value *= value
+            value *= value
+            correlations[t, state], values[t, state] = r, np.float32(1) / (value * value)
+    return values
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:
@@ -131,7 +140,7 @@ def _transitions() -> Floats:
     return transitions
 
 
-@jit
+@inlined
 def _frame_energies(signal: Floats, frames: int) -> Floats:
     energies = np.empty(frames)
     for t in range(frames):
@@ -143,26 +152,31 @@ def _frame_energies(signal: Floats, frames: int) -> Floats:
     return energies
 
 
-@jit
-def _decimate(signal: Floats, lead: int, taps: Floats, phases: Floats, narrow: Floats) -> None:
-    """Filter `signal`, put after `lead` zeros, for every fourth sample only."""
+@inlined
+def _decimated(signal: Floats, frames: int, taps: Floats, gain: np.float32) -> Floats:
+    """Filtered for every fourth sample only, with room for the last tile of frames to be whole."""
+    narrow = tiles(1, (frames + LANES) * _STEP + _SPAN)
+    phases = tiles(_DECIMATION, narrow.size + _TAPS // _DECIMATION)
     for n in range(phases.shape[1]):
         for phase in range(_DECIMATION):
-            i = n * _DECIMATION + phase - lead
-            phases[phase, n] = signal[np.uint64(i)] if 0 <= i < len(signal) else np.float32(0)
+            i = n * _DECIMATION + phase - _LEAD
+            phases[phase, n] = (
+                gain * signal[np.uint64(i)] if 0 <= i < len(signal) else np.float32(0)
+            )
     for n in range(0, narrow.shape[1], LANES):
         total = spread(0)
         for i in range(_TAPS):
             total += taps[i] * load(phases, i % _DECIMATION, n + i // _DECIMATION)
         store(narrow, 0, n, total)
+    return narrow.reshape(-1)
 
 
-@jit
-def _correlate(
-    narrow: Floats, ballast: float, spans: Floats, sums: Floats, products: Floats, norms: Floats
-) -> None:
-    """The covariance of two stretches a lag apart, and the product of their variances."""
-    for first in range(0, products.shape[1], LANES):
+@inlined
+def _correlations(narrow: Floats, frames: int) -> Floats:
+    """(lags, frames and some to spare): the correlation of two stretches a lag apart."""
+    correlations, ballast = tiles(_LAGS, frames), _BALLAST * _STRETCH
+    spans, sums = tiles(_SPAN, LANES), tiles(_SPAN + 1, 2 * LANES)
+    for first in range(0, frames, LANES):
         for lane in range(LANES):
             for i in range(_SPAN):
                 spans[i, lane] = narrow[np.uint64((first + lane) * _STEP + i)]
@@ -177,9 +191,10 @@ def _correlate(
             # The pair stays centred on the frame at every lag.
             early = (_LAGS - lag) // 2
             late = early + lag
-            product = spread(0)
-            for i in range(_STRETCH):
+            product = odd = spread(0)  # two sums, so that neither waits for the other
+            for i in range(0, _STRETCH, 2):
                 product += load(spans, early + i, 0) * load(spans, late + i, 0)
+                odd += load(spans, early + i + 1, 0) * load(spans, late + i + 1, 0)
             early_sum = load(sums, early + _STRETCH, 0) - load(sums, early, 0)
             late_sum = load(sums, late + _STRETCH, 0) - load(sums, late, 0)
             early_energy = load(sums, early + _STRETCH, LANES) - load(sums, early, LANES)
@@ -187,14 +202,15 @@ def _correlate(
             early_mean, late_mean = early_sum * (1 / _STRETCH), late_sum * (1 / _STRETCH)
             early_energy += ballast - early_sum * early_mean
             late_energy += ballast - late_sum * late_mean
-            store(products, lag, first, product - early_sum * late_mean)
-            store(norms, lag, first, early_energy * late_energy)
+            covariance = product + odd - early_sum * late_mean
+            store(correlations, lag, first, covariance / root(early_energy * late_energy))
+    return correlations
 
 
-@jit
-def _predict(likelihoods: Floats, transitions: Floats, t: int, step: int, priors: Floats) -> None:
+@inlined
+def _priors(likelihoods: Floats, transitions: Floats, t: int, step: int) -> Floats:
     """What the frames on one side say of each frame's pitch, walking from frame `t`."""
-    belief = np.empty(_STATES, np.float32)
+    priors, belief = tiles(len(likelihoods), _STATES), np.empty(_STATES, np.float32)
     for state in range(_STATES):
         priors[t, state] = 1
     for _ in range(len(likelihoods) - 1):
@@ -203,14 +219,19 @@ def _predict(likelihoods: Floats, transitions: Floats, t: int, step: int, priors
             belief[state] = priors[t, state] * likelihoods[t, state]
             total += belief[state]
         t += step
-        for first in range(0, _STATES, LANES):
-            prior = spread(0)
+        for first in range(0, _STATES, 3 * LANES):
+            low = middle = high = spread(0)
             for state in range(_STATES):
-                prior += belief[state] * load(transitions, state, first)
-            store(priors, t, first, prior / total)
+                low += belief[state] * load(transitions, state, first)
+                middle += belief[state] * load(transitions, state, first + LANES)
+                high += belief[state] * load(transitions, state, first + 2 * LANES)
+            store(priors, t, first, low / total)
+            store(priors, t, first + LANES, middle / total)
+            store(priors, t, first + 2 * LANES, high / total)
+    return priors
 
 
-@jit
+@inlined
 def _bridged(values: Floats, trust: Floats) -> Floats:
     """The track that follows trusted values and runs straight between them.
 

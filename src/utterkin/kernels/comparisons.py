@@ -4,11 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from utterkin.foundations.arrays import Array, like, namespace, row_by_row
 from utterkin.foundations.compute import current
 from utterkin.kernels.intersection import intersection
+from utterkin.kernels.packing import LEAST_LENGTH, is_packed, packed, packed_products, unpacked
 
 _EXPONENTIALS_AT_ONCE = 2**19
+_UNPACKED_AT_ONCE = 128  # rows
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class Comparison(ABC):
     @abstractmethod
     def tile(self, left: Array, right: Array) -> Array:
         """The kernel between each row of `left` and each of `right`."""
+
+    def compact(self, codes: Array) -> Array:
+        """The codes in a smaller form that gives nearly the same kernel, if there is one."""
+        return codes
 
     def condense(self, references: Array, coefficients: Array) -> tuple[Array | None, Array]:
         """The least that `apply` needs to give K(·, references) @ coefficients."""
@@ -35,12 +43,22 @@ class Dot(Comparison):
     kind: ClassVar[str] = "dot"
 
     def tile(self, left: Array, right: Array) -> Array:
+        if is_packed(right):
+            return packed_products(packed(left), right)
         if left.ndim == 2:
             return left @ right.mT
         xp = namespace(left)
         return xp.permute_dims(left, (1, 0, 2)) @ xp.permute_dims(right, (1, 2, 0))
 
+    def compact(self, codes: Array) -> Array:
+        is_long = codes.ndim == 2 and codes.shape[1] >= LEAST_LENGTH
+        return packed(codes) if is_long and isinstance(codes, np.ndarray) else codes
+
     def condense(self, references: Array, coefficients: Array) -> tuple[None, Array]:
+        if is_packed(references):
+            starts = range(0, len(references), _UNPACKED_AT_ONCE)
+            parts = (slice(at, at + _UNPACKED_AT_ONCE) for at in starts)
+            return None, sum(unpacked(references[at]).mT @ coefficients[at] for at in parts)
         if references.ndim == 2:
             return None, references.mT @ coefficients
         return None, namespace(references).einsum("ncm,nc->mc", references, coefficients)
@@ -102,8 +120,7 @@ def gram(comparison: Comparison, codes: Array, others: Array | None = None) -> A
 
 def summed_gram(views: list[Weighted]) -> Array:
     """Σ weight × Gram over views of the same rows. Only the lower triangle is computed."""
-    compute, codes = current(), views[0][2]
-    rows = len(codes)
+    compute, rows, codes = current(), len(views[0][2]), unpacked(views[0][2][:1])
     size = compute.rows_per_tile * (1 + min(rows // 1024, 3))
     # Longest first, so that no core is left waiting for one at the end.
     spans = [slice(at, min(at + size, rows)) for at in range(0, rows, size)][::-1]

@@ -10,7 +10,8 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, like, namespace, unit_rows
+from utterkin.foundations.arrays import Array, Floats, Integers, like, namespace, unit_rows
+from utterkin.foundations.jit import jit_finite
 from utterkin.foundations.values import Between
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.base import Coder, Components, Kernel, whole_statistics
@@ -49,7 +50,19 @@ class FisherCoder(Coder):
     def _assigner(self) -> Vocabulary:
         return _Softened(self.mixture, self.softness)
 
+    @cached_property
+    def _constants(self) -> tuple[Floats, ...]:
+        w, mu, v = self.mixture.weights, self.mixture.means, self.mixture.variances
+        scales = 1 / np.sqrt(w[:, None] * v), 1 / (np.sqrt(2 * w[:, None]) * v)
+        return tuple(np.ascontiguousarray(each, np.float32) for each in (w, mu, v, *scales))
+
     def encode(self, sequences: Sequences) -> Array:
+        frames = sequences.frames
+        if self.whitening is None and isinstance(frames, np.ndarray) and frames.dtype == np.float32:
+            moments = whole_statistics(self._assigner, sequences).moments
+            out = np.empty((len(sequences), moments[0].size), np.float32)
+            _improved(moments, sequences.lengths, self._constants, out)
+            return out
         found = gradient(self.mixture, sequences, self._assigner)
         xp = namespace(found)
         if self.whitening is not None:
@@ -83,6 +96,33 @@ def gradient(mixture: Mixture, sequences: Sequences, assigner: Vocabulary | None
         (found.squares - mu * (f + shift) - n * v) / (xp.sqrt(2 * w) * v),
     )
     return xp.concat([xp.reshape(part, (len(sequences), -1)) for part in parts], axis=1) / frames
+
+
+@jit_finite
+def _improved(
+    moments: Floats, lengths: Integers, constants: tuple[Floats, ...], out: Floats
+) -> None:
+    """`gradient` as signed square roots of unit length, in one pass. Its 1/T cancels."""
+    w, mu, v, by_mean, by_deviation = constants
+    components, width = mu.shape
+    for row in range(len(out)):
+        code = out[row]
+        for q in range(components):
+            n, squares, sums = moments[row, q, -1], moments[row, q], moments[row, q, width:]
+            code[q] = (n - np.float32(lengths[row]) * w[q]) / np.sqrt(w[q])
+            first = code[components + q * width :]
+            second = code[components + (components + q) * width :]
+            for d in range(width):
+                shift = sums[d] - n * mu[q, d]
+                first[d] = shift * by_mean[q, d]
+                spread = squares[d] - mu[q, d] * (sums[d] + shift) - n * v[q, d]
+                second[d] = spread * by_deviation[q, d]
+        total = np.float32(1e-30)
+        for k in range(len(code)):
+            total += abs(code[k])
+        share = np.float32(1) / total
+        for k in range(len(code)):
+            code[k] = np.copysign(np.sqrt(abs(code[k]) * share), code[k])
 
 
 def _whitened(mixture: Mixture, softness: float, material: Material) -> FisherCoder:

@@ -6,7 +6,7 @@ Vocabularies are remembered, so every kernel and recipe that is given the same m
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -52,9 +52,9 @@ class ScaledFeatures:
         made = self.features.of(batch.streams, rows, self.scaler)
         return Sequences(current().put(made.frames), made.offsets)
 
-    def codes(self, coder: Coder, frames: FrameSet, rows: Integers) -> Array:
+    def codes(self, coder: Coder, frames: FrameSet, rows: Integers, compact: bool = False) -> Array:
         out, at = None, 0
-        for part in frames.map(encode, rows, self, coder):
+        for part in frames.map(_compact_codes if compact else encode, rows, self, coder):
             if out is None:
                 shape = (len(rows), *part.shape[1:])
                 out = namespace(part).empty(shape, dtype=part.dtype, device=part.device)
@@ -65,6 +65,10 @@ class ScaledFeatures:
 
 def encode(batch: Batch, rows: Integers, prepared: ScaledFeatures, coder: Coder) -> Array:
     return coder.encode(prepared.of(batch, rows))
+
+
+def _compact_codes(batch: Batch, rows: Integers, prepared: ScaledFeatures, coder: Coder) -> Array:
+    return coder.comparison.compact(encode(batch, rows, prepared, coder))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +82,14 @@ class Material:
     parent: "Material | None" = None
     _memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    @cached_property
+    @property
     def prepared(self) -> ScaledFeatures:
         if self.parent:
             return self.parent.prepared
         if self.features.front_ends == ("encoder",):
             return ScaledFeatures(self.features, None)
-        return ScaledFeatures(self.features, self.features.scaler(self._draw(_LEAST_SAMPLE)))
+        scaler = self._once("scaler", lambda: self.features.scaler(self._draw(_LEAST_SAMPLE)))
+        return ScaledFeatures(self.features, scaler)
 
     def classes(self) -> list["Material"]:
         """The material of each class, on the same scale as ours."""

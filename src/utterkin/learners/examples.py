@@ -30,6 +30,11 @@ class Examples:
     def outputs(self) -> int:
         return int(self.labels.max()) + 1
 
+    @property
+    def persons(self) -> Integers:
+        """Who speaks in each row: its class or, for a background voice, its group."""
+        return np.where(self.labels == NOBODY, self.outputs + self.groups, self.labels)
+
     def targets(self, rows: Integers | slice = slice(None)) -> Floats:
         """±1 for each class against the rest, or the one column of values."""
         if self.values is not None:

@@ -1,12 +1,11 @@
 """Stratified folds that keep each group whole."""
 
-import warnings
-
 import numpy as np
 
 from utterkin.foundations.arrays import Integers, indices_by
 from utterkin.learners.examples import ALWAYS_TRAINED, Examples
 
+INNER_FOLDS = 3
 _FEW_GROUPS = 200
 
 
@@ -25,22 +24,37 @@ def grouped_folds(labels: Integers, groups: Integers, count: int, seed: int) -> 
         folds = np.empty(len(names), np.int64)
         folds[np.lexsort([shuffled, labels[first]])] = np.arange(len(names)) % count
         return folds[numbers]
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    folds = np.empty(len(labels), np.int64)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        splits = StratifiedGroupKFold(count).split(labels, labels, shuffled[numbers])
-        for fold, (_, held_out) in enumerate(splits):
-            folds[held_out] = fold
-    return np.unique(folds, return_inverse=True)[1]
+    return np.unique(_evened(labels, shuffled[numbers], count), return_inverse=True)[1]
 
 
-def inner_folds(examples: Examples, count: int, seed: int) -> Integers:
+def _evened(labels: Integers, groups: Integers, count: int) -> Integers:
+    """Each group, the most lopsided first, joins the fold that leaves the classes most even.
+
+    These are the folds of scikit-learn's StratifiedGroupKFold, which takes a second to import.
+    """
+    classes = np.unique(labels, return_inverse=True)[1]
+    counts = np.zeros((groups.max() + 1, classes.max() + 1))
+    np.add.at(counts, (groups, classes), 1)
+    held, folds = np.zeros((count, counts.shape[1])), np.empty(len(counts), np.int64)
+    for group in np.argsort(-counts.std(axis=1), kind="stable"):
+        trials = held + np.eye(count)[:, :, None] * counts[group]
+        unevenness = (trials / counts.sum(axis=0)).std(axis=1).mean(axis=1)
+        best = np.flatnonzero(np.isclose(unevenness, unevenness.min()))
+        folds[group] = best[held[best].sum(axis=1).argmin()]
+        held[folds[group]] += counts[group]
+    return folds[groups]
+
+
+def person_folds(examples: Examples, count: int, seed: int) -> Integers:
+    """Folds that keep all of each person's rows together."""
+    return grouped_folds(np.zeros(len(examples), np.int64), examples.persons, count, seed)
+
+
+def inner_folds(examples: Examples, seed: int) -> Integers:
     """Folds for tuning. A group that would take a whole class away with it is never held out."""
     if len(np.unique(examples.groups)) < 2:
         return np.full(len(examples), ALWAYS_TRAINED)
-    folds = grouped_folds(examples.labels, examples.groups, count, seed)
+    folds = grouped_folds(examples.labels, examples.groups, INNER_FOLDS, seed)
     for rows in indices_by(examples.labels):
         if np.ptp(folds[rows]) == 0:
             folds[np.isin(examples.groups, examples.groups[rows])] = ALWAYS_TRAINED

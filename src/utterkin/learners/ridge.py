@@ -7,7 +7,6 @@ machine that never saw it are Y_g − (R_gg)⁻¹ A_g.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 
 from utterkin.foundations.arrays import (
     Array,
@@ -19,7 +18,7 @@ from utterkin.foundations.arrays import (
     namespace,
     to_numpy,
 )
-from utterkin.foundations.compute import threaded_blas
+from utterkin.foundations.blas import invert_lower_triangle, threaded_blas
 from utterkin.learners.base import Solution
 from utterkin.learners.examples import Examples
 
@@ -83,12 +82,9 @@ def fit_ridge(gram: Array, targets: Floats, penalties: Floats) -> RidgeFit:
 def _inverse(matrix: Array) -> Array:
     if not isinstance(matrix, np.ndarray):
         return namespace(matrix).linalg.inv(matrix)
-    # LAPACK works in place on the transpose, and fills one triangle.
-    potrf, potri = scipy.linalg.get_lapack_funcs(("potrf", "potri"), (matrix,))
-    factor, failed = potrf(matrix.T, overwrite_a=True, clean=False)
-    if failed:
-        raise np.linalg.LinAlgError("the kernel is not positive definite")
-    inverse = potri(factor, overwrite_c=True)[0].T
+    # A symmetric matrix is its own transpose, so either order in memory will do.
+    inverse = np.ascontiguousarray(matrix.T if matrix.flags.f_contiguous else matrix)
+    invert_lower_triangle(inverse)
     for at in range(0, len(inverse), _STRIP):
         stop = at + _STRIP
         corner = np.tril(inverse[at:stop, at:stop])

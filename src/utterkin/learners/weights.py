@@ -7,7 +7,6 @@ as recordings grow in number, so that a tiny corpus keeps nearly the starting we
 import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, beside, like, namespace, to_numpy
-from utterkin.foundations.compute import threaded_blas
 from utterkin.learners.base import Ridge
 from utterkin.learners.calibration import judge
 from utterkin.learners.examples import Examples
@@ -40,16 +39,19 @@ def held_out_loss(
     errors = fit.by_group(examples.groups, fit.coefficients)
     verdict = judge(fit.targets - to_numpy(errors), examples)
     pulls = fit.by_group(examples.groups, like(errors, -verdict.gradient))
-    with threaded_blas(count):
-        inner = -(pulls @ fit.coefficients.mT)
-        for rows in stacked_groups(examples.groups):
-            at = beside(errors, rows)
-            if rows.shape[1] > errors.shape[1]:
-                inner[at] += pulls[at] @ (errors[at].mT @ fit.inverse[at])
-            else:
-                inner[at] += (pulls[at] @ errors[at].mT) @ fit.inverse[at]
-        by_kernel = fit.inverse @ inner
-        by_share = to_numpy(flat @ xp.reshape(by_kernel, (-1,)))
+    # ∂L/∂K as one product of two thin matrices, since a group's term has the rank of its scores.
+    lefts, rights = [-(fit.inverse @ pulls).mT], [fit.coefficients.mT]
+    for rows in stacked_groups(examples.groups):
+        at = beside(errors, rows)
+        own = fit.inverse[at]
+        if rows.shape[1] > errors.shape[1]:
+            left, right = pulls[at].mT @ own, errors[at].mT @ own
+        else:
+            left, right = own, (pulls[at] @ errors[at].mT) @ own
+        lefts.append(xp.reshape(left, (-1, count)))
+        rights.append(xp.reshape(right, (-1, count)))
+    by_kernel = xp.concat(lefts).mT @ xp.concat(rights)
+    by_share = to_numpy(flat @ xp.reshape(by_kernel, (-1,)))
     return verdict.loss, by_share, float(to_numpy(xp.linalg.diagonal(by_kernel)) @ penalties)
 
 

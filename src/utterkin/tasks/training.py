@@ -10,14 +10,14 @@ from utterkin.foundations.version import VERSION
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.catalogue import find_recipe
 from utterkin.tasks.explanation.neighbours import neighbours_of
-from utterkin.tasks.fitting import fit
+from utterkin.tasks.fitting.choice import fit
+from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.model import Model, Provenance
 from utterkin.tasks.options import Data, Training, running
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.study import read_study
 from utterkin.tasks.voices.strangers import checked_rate, voices_of
-from utterkin.tasks.workspace import Workspace
 
 _WINDOWS_A_VOICE = 50
 _LEAST_WHOLE_S = 10.0

@@ -8,14 +8,15 @@ from typing import Unpack
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.compute import current
 from utterkin.foundations.errors import RecordingError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Extraction
-from utterkin.frames.frameset import FrameSet
 from utterkin.tasks.evaluation.hindsight import Hindsight
 from utterkin.tasks.evaluation.metrics import bootstrap_units
 from utterkin.tasks.evaluation.results import Evaluation, VoiceTrials
 from utterkin.tasks.evaluation.splits import Fold, check_choice, meaning, note_faults, split
+from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.model import Model
 from utterkin.tasks.options import Comparing, Data, Evaluating, running
 from utterkin.tasks.prediction import Prediction, answer, recording_scores
@@ -25,8 +26,8 @@ from utterkin.tasks.scorer import FittedView, pool, row_scores
 from utterkin.tasks.study import Study, read_study
 from utterkin.tasks.training import chosen_recipe, fit_model
 from utterkin.tasks.voices.strangers import checked_rate
-from utterkin.tasks.workspace import Workspace
 
+_ROWS_AT_ONCE = 20_000  # in all the folds under way, which bounds their memory
 _MOST_OTHERS = 2**21  # trials of a fold against the wrong person; any more are sampled
 
 
@@ -50,6 +51,7 @@ class _Outcome:
     training_rows: int
     seconds: float
     trials: VoiceTrials | None
+    caveat: str | None
 
 
 def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) -> list[Evaluation]:
@@ -62,22 +64,32 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
     prepared = prepare(study, recipes, options)
     folds = split(study, options, prepared.groups, prepared.usable, seed)
     note_faults(study, folds, prepared.twins)
-    outcomes: list[list[_Outcome]] = [[] for _ in recipes]
-    for fold in track(folds, "Folds", len(folds)):
-        spaces: dict[FrameSet, tuple[Workspace, Integers]] = {}
-        cells = zip(prepared.recipes, prepared.frames, outcomes, strict=True)
-        for recipe, frames, found in (
-            track(cells, "Recipes", len(recipes)) if recipes[1:] else cells
-        ):
-            if frames not in spaces:
-                spaces[frames] = prepared.workspace(frames, fold.training)
-            outcome = _test(prepared, fold, *spaces[frames], recipe, false_accept)
-            found.append(replace(outcome, views=()) if found else outcome)
+    rows = max(len(frames.rows) for frames in prepared.frames)
+    tested = current().side_by_side(
+        lambda fold: _test_all(prepared, fold, false_accept, keep_views=fold is folds[0]),
+        folds,
+        most=_ROWS_AT_ONCE // rows,
+    )
+    outcomes = [list(own) for own in zip(*track(tested, "Folds", len(folds)), strict=True)]
+    for caveat in filter(None, (found.caveat for own in outcomes for found in own)):
+        study.note(caveat)
     sentence = meaning(study, folds)
     return [
         _pooled(prepared, recipe, frames.plan, found, sentence, options)
         for recipe, frames, found in zip(prepared.recipes, prepared.frames, outcomes, strict=True)
     ]
+
+
+def _test_all(
+    prepared: Prepared, fold: Fold, false_accept: float | None, *, keep_views: bool
+) -> list[_Outcome]:
+    spaces = {frames: prepared.workspace(frames, fold.training) for frames in set(prepared.frames)}
+    cells = list(zip(prepared.recipes, prepared.frames, strict=True))
+    outcomes = (
+        _test(prepared, fold, *spaces[frames], recipe, false_accept)
+        for recipe, frames in (track(cells, "Recipes", len(cells)) if cells[1:] else cells)
+    )
+    return [outcome if keep_views else replace(outcome, views=()) for outcome in outcomes]
 
 
 def _test(
@@ -114,7 +126,17 @@ def _test(
     views = tuple(term.view for term in model.scorer.terms)
     shares, spent = {view.name: view.share for view in views}, time.perf_counter() - began
     return _Outcome(
-        fold.name, owners, answers, forms, enrolled, shares, views, len(work.rows), spent, trials
+        fold.name,
+        owners,
+        answers,
+        forms,
+        enrolled,
+        shares,
+        views,
+        len(work.rows),
+        spent,
+        trials,
+        model.voices.caveat if model.voices else None,
     )
 
 
@@ -123,8 +145,6 @@ def _trials(
 ) -> VoiceTrials:
     voices, enrolled = model.voices, is_target.any(axis=1)
     assert voices is not None
-    if voices.caveat:
-        study.note(voices.caveat)
     entries = []
     for at, said in zip(owners[~enrolled], answer(model, scores[~enrolled]), strict=True):
         item, truth = study.recordings[at], study.classes[study.labels[at]]

@@ -14,6 +14,7 @@ from utterkin.frames.extraction import Batch, Rows
 from utterkin.frames.frameset import audible
 from utterkin.input.recording import Recording
 from utterkin.learners.examples import NOBODY
+from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.prediction import measure
 from utterkin.tasks.scorer import FittedView, Scorer
 from utterkin.tasks.search.sketches import (
@@ -25,7 +26,6 @@ from utterkin.tasks.search.sketches import (
     sketch,
 )
 from utterkin.tasks.study import Study
-from utterkin.tasks.workspace import Workspace
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

@@ -17,6 +17,7 @@ from utterkin.foundations.jit import jit
 from utterkin.kernels.base import Coder
 from utterkin.kernels.comparisons import Comparison, Intersection
 from utterkin.kernels.likelihood import LikelihoodCoder
+from utterkin.kernels.packing import unpacked
 
 Sketches = NDArray[np.uint64]  # (rows, WORDS)
 
@@ -26,7 +27,7 @@ _BITS = 64 * WORDS
 
 def comparable(coder: Coder, codes: Array) -> Floats:
     """Codes as one vector a row. The kernel of per-class codes is then the sum over classes."""
-    flat: Floats = to_numpy(codes).reshape(len(codes), -1).astype(np.float32, copy=False)
+    flat: Floats = to_numpy(unpacked(codes)).reshape(len(codes), -1).astype(np.float32, copy=False)
     # What the likelihoods have in common says how ordinary a recording is, not what it is like.
     return flat - flat.mean(axis=1, keepdims=True) if isinstance(coder, LikelihoodCoder) else flat
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from utterkin.foundations.arrays import Floats, Integers, to_numpy
-from utterkin.foundations.compute import current
+from utterkin.foundations.arrays import Integers
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.frames.extraction import Batch
 from utterkin.frames.frameset import audible, frameset
@@ -20,13 +19,14 @@ from utterkin.input.cells import spelling_key, tidy
 from utterkin.input.sources import recordings
 from utterkin.input.wording import some
 from utterkin.learners.examples import Examples
-from utterkin.tasks.fitting import solve
+from utterkin.tasks.fitting.exact import solve
 from utterkin.tasks.options import AudioInput
 from utterkin.tasks.prediction import Status, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.study import log
-from utterkin.tasks.voices.strangers import Gallery, StoredCodes, Voices, checked_rate, strangers_of
+from utterkin.tasks.voices.gallery import Gallery, StoredCodes
+from utterkin.tasks.voices.strangers import Voices, checked_rate, strangers_of
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model
@@ -124,14 +124,13 @@ def forget(model: "Model", name: str) -> "Model":
 
 
 def _stored_codes(batch: Batch, rows: Integers, views: Sequence[FittedView]) -> list[StoredCodes]:
-    codes: list[Floats] = [to_numpy(view.encode(batch, rows)) for view in views]
-    return [StoredCodes.of(view, own) for view, own in zip(views, codes, strict=True)]
+    return [StoredCodes.of(view, view.encode(batch, rows)) for view in views]
 
 
 def _solved(model: "Model", classes: tuple[str, ...], gallery: Gallery) -> "Model":
     views, penalty = [term.view for term in model.scorer.terms], model.scorer.regularisation
     learner = model.recipe.learner
-    codes = [current().put(stored.restored()) for stored in gallery.codes]
+    codes = [stored.restored() for stored in gallery.codes]
     fit = solve(
         views, codes, gallery.examples, learner, penalty, model.provenance.seed, people=True
     )
@@ -156,8 +155,7 @@ def _gallery(model: "Model") -> Gallery:
     if gallery is None:
         raise DataError(
             "This model keeps no codes of its people, since its recipe fits a mixture to each or"
-            " its"
-            " corpus was too large. Train it again with the people you want."
+            " its corpus was too large. Train it again with the people you want."
         )
     return gallery
 

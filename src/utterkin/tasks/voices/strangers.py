@@ -1,19 +1,21 @@
-"""What a model of speakers knows beyond its classes: how strangers score, and people's codes."""
+"""What a model of speakers knows beyond its classes: how strangers score."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from utterkin.foundations.arrays import Array, Floats, Integers, Mask, to_numpy
+from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import UsageError
-from utterkin.kernels.comparisons import Dot
+from utterkin.foundations.progress import track
 from utterkin.learners.base import Direct
-from utterkin.learners.examples import NOBODY, Examples
-from utterkin.tasks.fitting import LEAST_STRANGERS, Fit, unheard_scores
+from utterkin.learners.examples import NOBODY
+from utterkin.learners.folds import INNER_FOLDS, person_folds
+from utterkin.tasks.fitting.exact import solve
+from utterkin.tasks.fitting.result import LEAST_STRANGERS, Fit
+from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import FittedView
-from utterkin.tasks.workspace import Workspace
+from utterkin.tasks.voices.gallery import Gallery, StoredCodes
 
 DEFAULT_FALSE_ACCEPT = 0.05
 TOO_FEW_VOICES = (
@@ -27,6 +29,7 @@ FEW_VOICES = (
 
 _LEAST_RECORDINGS, _ENOUGH_PEOPLE = 15, 20
 _PEOPLE_THAT_HIDE_ONE = 60  # with as many, a vocabulary owes little to any one of them
+_UNHEARD_ROWS = 3000
 _PRIOR_PEOPLE = 8
 _MOST_TURNED_AWAY = 0.4
 _GAIN_POWER = 0.7
@@ -79,45 +82,6 @@ class Strangers:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredCodes:
-    """Codes as `values` times each row's scale.
-
-    Those for a dot product are long, and rounding errors cancel in it, so they take a byte each.
-    """
-
-    values: Array
-    scales: Floats
-
-    @classmethod
-    def of(cls, view: FittedView, codes: Floats) -> "StoredCodes":
-        if not isinstance(view.coder.comparison, Dot):
-            return cls(codes, np.ones((len(codes), 1), np.float32))
-        scales = np.maximum(codes.max(axis=1), -codes.min(axis=1))[:, None] / 127 + 1e-30
-        scaled = codes / scales
-        return cls(np.rint(scaled, out=scaled).astype(np.int8), scales)
-
-    @classmethod
-    def joined(cls, parts: list["StoredCodes"]) -> "StoredCodes":
-        return cls(
-            np.concatenate([p.values for p in parts]), np.concatenate([p.scales for p in parts])
-        )
-
-    def __getitem__(self, rows: Mask) -> "StoredCodes":
-        return StoredCodes(self.values[rows], self.scales[rows])
-
-    def restored(self) -> Floats:
-        return np.multiply(self.values, self.scales, dtype=np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Gallery:
-    """Enough to solve the machine again with a person more or fewer."""
-
-    codes: tuple[StoredCodes, ...]  # of each view
-    examples: Examples
-
-
-@dataclass(frozen=True, eq=False)
 class Voices:
     false_accept: float
     strangers: Strangers | None = None
@@ -157,14 +121,39 @@ def voices_of(fit: Fit, work: Workspace, recipe: Recipe, false_accept: float | N
     strangers, gallery, optimism = strangers_of(fit), None, 0.0
     if fit.codes is not None:
         each = zip(fit.scorer.terms, fit.codes, strict=True)
-        gallery = Gallery(tuple(StoredCodes.of(t.view, to_numpy(c)) for t, c in each), fit.examples)
+        gallery = Gallery(tuple(StoredCodes.of(t.view, c) for t, c in each), fit.examples)
         if strangers and strangers.people < _PEOPLE_THAT_HIDE_ONE:
             heard = strangers
-            strangers = strangers_of(replace(fit, strangers=unheard_scores(work, recipe, fit)))
+            strangers = strangers_of(replace(fit, strangers=_unheard_scores(work, recipe, fit)))
             if strangers:
                 gaps = (strangers.best - heard.best)[len(_QUANTILES) * 4 // 5 :]
                 optimism = max(float(gaps.mean()), 0.0)
     return Voices(false_accept or DEFAULT_FALSE_ACCEPT, strangers, gallery, optimism)
+
+
+def _unheard_scores(work: Workspace, recipe: Recipe, fitted: Fit) -> Floats:
+    """`fitted.strangers` again, with the vocabularies too fitted without each row's person.
+
+    A vocabulary gives a voice that it has heard components of its own, which makes that voice
+    look less like the others than a true stranger's does.
+    """
+    persons, terms = work.examples.persons, fitted.scorer.terms
+    # Unheard voices resemble each other, so as few share a fold as time allows.
+    count = int(np.clip(_UNHEARD_ROWS // len(persons), INNER_FOLDS, 12))
+    folds = person_folds(work.examples, count, work.seed)
+    named = {view.name: view for view in recipe.views}
+    scores = np.full(fitted.held_out.shape, np.nan)
+    for fold in track(np.unique(folds), "Scoring strangers", folds.max() + 1):
+        others = work.within(np.flatnonzero(folds != fold))
+        views = [
+            replace(others.fit(named[term.view.name], recipe.vocabulary), weight=term.view.weight)
+            for term in terms
+        ]
+        codes, penalty = [work.codes(view) for view in views], fitted.scorer.regularisation
+        again = solve(views, codes, work.examples, fitted.learner, penalty, work.seed, people=True)
+        assert again.strangers is not None
+        scores[folds == fold] = again.strangers[folds == fold]
+    return scores
 
 
 def strangers_of(fit: Fit, optimism: float = 0.0) -> Strangers | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from utterkin.foundations.arrays import Array, Integers, beside
+from utterkin.foundations.arrays import Array, Integers, beside, namespace
 from utterkin.frames.features import Features
 from utterkin.frames.frameset import FrameSet
 from utterkin.kernels.base import Coder
@@ -20,6 +20,7 @@ class Workspace:
     seed: int
     units: Integers | None = None  # rows that are centred together, for per-speaker normalisation
     _materials: dict[tuple[Features, Effort], Material] = field(default_factory=dict)
+    _compact: bool = False
     _codes: dict[str, tuple[Coder, Array]] = field(default_factory=dict)
 
     def within(self, positions: Integers) -> "Workspace":
@@ -32,8 +33,12 @@ class Workspace:
         material = self._materials.setdefault((view.features, effort), material)
         return FittedView(view.name, material.prepared, view.kernel.fit(material))
 
-    def start(self, views: list[FittedView]) -> None:
-        """Let go of the last recipe's codes, but for what these views can be derived from."""
+    def start(self, views: list[FittedView], *, compact: bool) -> None:
+        """Let go of the last recipe's codes, but for what these views can be derived from.
+
+        With `compact`, codes come in their comparison's smaller form.
+        """
+        self._compact = compact
         self._codes = {
             view.name: (view.coder, derived)
             for view in views
@@ -45,9 +50,11 @@ class Workspace:
         """Of all our rows, which are then remembered, or of those at ascending `positions`."""
         if view.name in self._codes and self._codes[view.name][0] is view.coder:
             codes = self._codes[view.name][1]
-            return codes if positions is None else codes[beside(codes, positions)]
-        if positions is not None:
-            return view.prepared.codes(view.coder, self.frames, self.rows[positions])
-        codes = view.prepared.codes(view.coder, self.frames, self.rows)
-        self._codes[view.name] = view.coder, codes
+            if positions is None:
+                return codes
+            return namespace(codes).take(codes, beside(codes, positions), axis=0)
+        rows = self.rows if positions is None else self.rows[positions]
+        codes = view.prepared.codes(view.coder, self.frames, rows, self._compact)
+        if positions is None:
+            self._codes[view.name] = view.coder, codes
         return codes
