@@ -22,7 +22,7 @@ from numba.extending import (
 )
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import also_compiled
+from utterkin.foundations.jit import also_compiled, inlined
 
 LANES = 16
 
@@ -164,3 +164,15 @@ _define(operator.iadd, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+@inlined
+def largest(matrix: Floats, row: int) -> np.float32:
+    """Of a whole row. The compiler does not vectorise a running maximum."""
+    whole, lanes = matrix.shape[1] - matrix.shape[1] % LANES, spread(matrix[row, 0])
+    for first in range(0, whole, LANES):
+        lanes = larger(lanes, load(matrix, row, first))
+    best: np.float32 = highest(lanes)
+    for column in range(whole, matrix.shape[1]):
+        best = matrix[row, column] if matrix[row, column] > best else best
+    return best

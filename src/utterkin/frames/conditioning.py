@@ -4,6 +4,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats
 from utterkin.foundations.jit import inlined, jit_finite
+from utterkin.foundations.lanes import largest
 from utterkin.frames._grid import HOP, WINDOW, as_samples, loud_level
 
 LOUD_RMS = 0.1  # of a conditioned signal's loud parts
@@ -49,13 +50,8 @@ def _level(sound: Floats, out: Floats) -> None:
 
 @jit_finite
 def _sounding(signal: Floats) -> tuple[int, int]:
-    lowest = highest = signal[0] if len(signal) else np.float32(0)
-    for i in range(len(signal)):
-        lowest = signal[i] if signal[i] < lowest else lowest
-        highest = signal[i] if signal[i] > highest else highest
-    faint = _FAINT_STEP * (highest - lowest)
-    begin = _padding(signal, 0, 1, faint)
-    end = len(signal) - _padding(signal, len(signal) - 1, -1, faint)
+    begin = _padding(signal, 0, 1)
+    end = len(signal) - _padding(signal, len(signal) - 1, -1)
     if end - begin <= WINDOW:
         return (begin, end) if begin < end else (0, len(signal))
     sound = signal[begin:end]
@@ -81,9 +77,9 @@ def _sounding(signal: Floats) -> tuple[int, int]:
 
 
 @inlined
-def _padding(signal: Floats, edge: int, step: int, faint: float) -> int:
+def _padding(signal: Floats, edge: int, step: int) -> int:
     """How many samples from `edge` inwards are digital silence, at whatever offset."""
-    padding, outermost = 0, True
+    padding, outermost, faint = 0, True, 0.0
     while padding < len(signal):
         run, start = 0, edge + step * padding
         while padding + run < len(signal) and signal[start + step * run] == signal[start]:
@@ -94,7 +90,8 @@ def _padding(signal: Floats, edge: int, step: int, faint: float) -> int:
             quiet = abs(signal[start + step * run] - signal[start]) <= faint
             if run < (2 if outermost or quiet else WINDOW):
                 break
-            outermost = False
+            if outermost:
+                outermost, faint = False, _FAINT_STEP * (signal.max() - signal.min())
         padding += run
     return padding
 
@@ -110,12 +107,12 @@ def _mean(sound: Floats) -> float:
 @inlined
 def _landmark(sound: Floats, offset: float) -> int:
     """Where the signal first nears its peak, smoothed since resampling alters the top band."""
-    heights, peak = np.empty(len(sound) - 2, np.float32), np.float32(0)
-    for i in range(len(heights)):
-        height = np.float32(abs(sound[i] + 2.0 * sound[i + 1] + sound[i + 2] - 4 * offset))
-        heights[i], peak = height, height if height > peak else peak
-    for i in range(len(heights)):
-        if heights[i] >= _LANDMARK * peak:
+    heights, centre = np.empty((1, len(sound) - 2), np.float32), np.float32(4 * offset)
+    for i in range(heights.size):
+        heights[0, i] = abs(sound[i] + np.float32(2) * sound[i + 1] + sound[i + 2] - centre)
+    least = _LANDMARK * largest(heights, 0)
+    for i in range(heights.size):
+        if heights[0, i] >= least:
             return i
     return 0
 

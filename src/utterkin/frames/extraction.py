@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,18 +23,18 @@ from utterkin.input.audio import digest, streams
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import RATE, Recording
 
-# `owner` numbers the recording, and `content` is a checksum of the window before any change.
-ROW = np.dtype(
-    [
-        ("owner", np.int64),
-        ("copy", np.int64),
-        ("start_s", np.float64),
-        ("seconds", np.float64),
-        ("level_db", np.float64),
-        ("frames", np.int64),
-        ("content", np.uint64),
-    ]
-)
+
+class Row(NamedTuple):
+    owner: int  # the number of the recording
+    copy: int
+    start_s: float
+    seconds: float
+    level_db: float
+    frames: int
+    content: int  # a checksum of the window before any change
+
+
+ROW = np.dtype(list(zip(Row._fields, ["i8", "i8", "f8", "f8", "f8", "i8", "u8"], strict=True)))
 Rows = NDArray[np.void]
 
 _FRAMES_A_SECOND = 100
@@ -90,7 +90,7 @@ class Batch:
         return cls(rows, {n: Sequences.stack([f[n] for _, f in extracted]) for n in names})
 
 
-Extracted = tuple[tuple[Any, ...], dict[str, Floats]]  # a ROW, and its frames by front end
+Extracted = tuple[Row, dict[str, Floats]]  # with its frames by front end
 
 
 def extract(
@@ -150,7 +150,7 @@ def window_rows(owner: int, start: int, signal: Floats, plan: Extraction) -> Ite
         if layers:
             frames["encoder"] = layers[copy]
         count = max(1, len(version) * _FRAMES_A_SECOND // RATE - 1)
-        yield (owner, copy, start / RATE, len(signal) / RATE, level_db, count, content), frames
+        yield Row(owner, copy, start / RATE, len(signal) / RATE, level_db, count, content), frames
 
 
 def _given_rows(owner: int, recording: Recording, plan: Extraction) -> Iterator[Extracted]:
@@ -162,7 +162,7 @@ def _given_rows(owner: int, recording: Recording, plan: Extraction) -> Iterator[
     if plan.width not in (None, frames.shape[1]):
         raise RecordingError(f"its frames have {frames.shape[1]} features, not {plan.width}")
     seconds = len(frames) / _FRAMES_A_SECOND
-    yield (owner, 0, 0.0, seconds, 0.0, len(frames), _checksum(frames)), {"given": frames}
+    yield Row(owner, 0, 0.0, seconds, 0.0, len(frames), _checksum(frames)), {"given": frames}
 
 
 def _checksum(values: Floats) -> int:
@@ -196,4 +196,4 @@ def _cached_rows(owner: int, entry: dict[str, Any]) -> Iterator[Extracted]:
     names = [name for name in entry if f"{name} offsets" in entry]
     sequences = (Sequences(entry[name], entry[f"{name} offsets"]) for name in names)
     for row, *frames in zip(entry["rows"].view(ROW).tolist(), *sequences, strict=True):
-        yield (owner, *row[1:]), dict(zip(names, frames, strict=True))
+        yield Row(owner, *row[1:]), dict(zip(names, frames, strict=True))

@@ -11,6 +11,9 @@ from utterkin.input.limits import check_form
 from utterkin.input.recording import RATE
 
 _SPAN_VALUES = 2**21  # 22 s of stereo at 48 kHz
+# Some of a long span's samples tell as much of its channels as all do. The step is prime, so as
+# not to fall in with a tone.
+_SAMPLED_FROM, _SAMPLING_STEP = 2**16, 13
 _DEAD_POWER = 1e-4  # 40 dB under the loudest channel
 _OPPOSED_CORRELATION = -0.5
 _LOUDEST = 2.0**32  # Float samples on an integer scale pass; their squares still fit float32.
@@ -51,8 +54,8 @@ class Mixer:
     def __init__(self, rate: float, channels: int = 1, *, delay_s: float | None = None) -> None:
         check_form(rate, channels)
         self._channels = channels
-        self._span = _SPAN_VALUES // channels if delay_s is None else max(1, int(delay_s * rate))
-        self._held = np.empty((channels, 0), np.float32)
+        span = _SPAN_VALUES // channels if delay_s is None else max(1, int(delay_s * rate))
+        self._held, self._filled = np.empty((span * (channels > 1), channels), np.float32), 0
         self._covariance = np.zeros((channels, channels))
         self._resampler = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
 
@@ -66,32 +69,37 @@ class Mixer:
             raise RecordingError("it holds samples that are NaN, infinite or absurdly large")
         if self._channels == 1:
             return self._resample(block[:, 0])
-        held = np.empty((self._channels, self._held.shape[1] + len(block)), np.float32)
-        np.concatenate([self._held, block.T], axis=1, out=held)
         mixed = [_NOTHING]
-        while held.shape[1] >= self._span:
-            mixed.append(self._mix(held[:, : self._span]))
-            held = held[:, self._span :]
-        self._held = held
+        while len(block):
+            part, block = np.split(block, [len(self._held) - self._filled])
+            self._held[self._filled : self._filled + len(part)] = part
+            self._filled += len(part)
+            if self._filled == len(self._held):
+                mixed.append(self._mix())
         return self._resample(np.concatenate(mixed))
 
     def finish(self) -> Floats:
         """What was still held back. Call it once, after the last block."""
-        return self._resample(self._mix(self._held) if self._held.size else _NOTHING, last=True)
+        return self._resample(self._mix() if self._filled else _NOTHING, last=True)
 
-    def _mix(self, span: Floats) -> Floats:
+    def _mix(self) -> Floats:
         """The mean of the channels that have been live so far, turned to one polarity."""
-        centred = span - span.mean(axis=1, keepdims=True)
-        self._covariance += centred @ centred.T
+        span, self._filled = self._held[: self._filled], 0
+        step = _SAMPLING_STEP if len(span) >= _SAMPLED_FROM else 1
+        centred = span[::step].T.copy()
+        centred -= centred.mean(axis=1, keepdims=True)
+        self._covariance += step * (centred @ centred.T)
         power = self._covariance.diagonal()
         loudest = power.argmax()
         live = power >= _DEAD_POWER * power[loudest]
         opposed = self._covariance[loudest] < _OPPOSED_CORRELATION * np.sqrt(power * power[loudest])
         # The first live channel keeps its sign, so it holds when another becomes the loudest.
         weights = np.where(opposed == opposed[live.argmax()], 1, -1) * live / live.sum()
-        mono: Floats = np.einsum("c,cn->n", weights.astype(np.float32), span)
+        mono: Floats = span @ weights.astype(np.float32)
         return mono
 
     def _resample(self, mono: Floats, last: bool = False) -> Floats:
-        mono = mono.copy()  # never a view of the caller's array, or of a piece that rows share
-        return mono if self._resampler is None else self._resampler.resample_chunk(mono, last=last)
+        if self._resampler is None:
+            return mono.copy()  # never a view of the caller's array, or of a piece that rows share
+        resampled: Floats = self._resampler.resample_chunk(np.ascontiguousarray(mono), last=last)
+        return resampled

@@ -1,5 +1,7 @@
 """Stratified folds that keep each group whole."""
 
+import math
+
 import numpy as np
 
 from utterkin.foundations.arrays import Integers, indices_by
@@ -39,9 +41,13 @@ def _evened(labels: Integers, groups: Integers, count: int) -> Integers:
     for group in np.argsort(-counts.std(axis=1), kind="stable"):
         trials = held + np.eye(count)[:, :, None] * counts[group]
         unevenness = (trials / counts.sum(axis=0)).std(axis=1).mean(axis=1)
-        best = np.flatnonzero(np.isclose(unevenness, unevenness.min()))
-        folds[group] = best[held[best].sum(axis=1).argmin()]
-        held[folds[group]] += counts[group]
+        best, sizes = 0, held.sum(axis=1)
+        for fold, own in enumerate(unevenness):
+            ties = math.isclose(own, unevenness[best], rel_tol=1e-5, abs_tol=1e-8)
+            if own < unevenness[best] or (ties and sizes[fold] < sizes[best]):
+                best = fold
+        folds[group] = best
+        held[best] += counts[group]
     return folds[groups]
 
 

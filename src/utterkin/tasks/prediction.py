@@ -1,16 +1,16 @@
 """Scoring new recordings with a model, in constant memory, one answer for each input."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, indices_by
-from utterkin.foundations.compute import current
+from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import RecordingError, SilenceError, UsageError
 from utterkin.foundations.progress import track
-from utterkin.frames.extraction import ROW, Batch, Extracted, Extraction, Rows, extract
+from utterkin.frames.extraction import Batch, Extracted, Extraction, Rows, extract
 from utterkin.frames.frameset import batched
 from utterkin.input.cells import column_key
 from utterkin.input.corpus import Corpus
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Status = Literal["ok", "unknown", "silent", "error"]
 Measure = Callable[..., Floats]  # (batch, rows, *shared) to a vector for each row
 
-_FRAMES_AT_ONCE = 2**14
+_FRAMES_AT_ONCE = 2**13
 
 
 @dataclass(frozen=True)
@@ -189,29 +189,24 @@ def _measure_batch(
     items: list[Recording], plan: Extraction, how: Measure, shared: tuple[Any, ...]
 ) -> list[tuple[Rows, Floats] | RecordingError]:
     found: dict[int, tuple[Rows, Floats] | RecordingError] = {}
-    waiting: list[Extracted] = []
-    tables, measures, frames = [], [], 0
 
-    def flush() -> None:
-        batch = Batch.of(waiting)
-        tables.append(batch.rows)
-        measures.append(how(batch, np.arange(len(waiting)), *shared))
-        waiting.clear()
+    def extracted() -> Iterator[Extracted]:
+        for owner, rows in extract(items, plan):
+            try:
+                yield from rows
+            except RecordingError as error:
+                found[owner] = type(error)(str(error))  # lets go of its traceback
 
-    for owner, rows in extract(items, plan):
-        try:
-            for row in rows:
-                waiting.append(row)
-                frames += row[0][ROW.names.index("frames")]  # type: ignore[union-attr]
-                if frames >= _FRAMES_AT_ONCE:
-                    flush()
-                    frames = 0
-        except RecordingError as error:
-            found[owner] = type(error)(str(error))
-    if waiting:
-        flush()
-    if tables:
-        table, measured = np.concatenate(tables), np.concatenate(measures)
+    blocks = in_blocks(extracted(), lambda each: each[0].frames, _FRAMES_AT_ONCE)
+    if parts := list(current().map(_measure_rows, blocks, how, shared)):
+        table, measured = (np.concatenate(each) for each in zip(*parts, strict=True))
         for own in indices_by(table["owner"]):
             found.setdefault(int(table["owner"][own[0]]), (table[own], measured[own]))
     return [found[owner] for owner in range(len(items))]
+
+
+def _measure_rows(
+    rows: list[Extracted], how: Measure, shared: tuple[Any, ...]
+) -> tuple[Rows, Floats]:
+    batch = Batch.of(rows)
+    return batch.rows, how(batch, np.arange(len(rows)), *shared)

@@ -13,12 +13,10 @@ from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.jit import inlined, jit_finite
 from utterkin.foundations.lanes import (
     LANES,
-    highest,
-    larger,
+    largest,
     load,
     lowest_bit,
     reaching,
-    spread,
     store,
     tiles,
 )
@@ -63,17 +61,6 @@ def _expand(frames: Floats, t: int, into: Floats, row: int, columns: int) -> Non
 
 
 @inlined
-def _largest(scores: Floats, t: int) -> np.float32:
-    whole, lanes = scores.shape[1] - scores.shape[1] % LANES, spread(scores[t, 0])
-    for first in range(0, whole, LANES):
-        lanes = larger(lanes, load(scores, t, first))
-    best: np.float32 = highest(lanes)
-    for q in range(whole, scores.shape[1]):
-        best = scores[t, q] if scores[t, q] > best else best
-    return best
-
-
-@inlined
 def _exponentiate(scores: Floats, t: int, count: int, best: np.float32) -> np.float32:
     """The first `count` of a row, in place and relative to the best. Returns their sum."""
     total = np.float32(0)
@@ -88,7 +75,7 @@ def _share_densely(scores: Floats, size: int) -> float:
     """Turn scores into responsibilities, and return the log likelihood."""
     log_likelihood = 0.0
     for t in range(np.uint64(size)):
-        best = _largest(scores, t)
+        best = largest(scores, t)
         total = _exponentiate(scores, t, scores.shape[1], best)
         log_likelihood += best + np.log2(total)
         share = np.float32(1) / total
@@ -110,7 +97,7 @@ def _choose(
     """List, frame after frame, the components within `reach` of the best, and how far under it."""
     count, whole = np.uint64(0), scores.shape[1] - scores.shape[1] % _WORD
     for t in range(np.uint64(size)):
-        best = bests[t] = _largest(scores, t)
+        best = bests[t] = largest(scores, t)
         least = np.float32(best - reach)
         for first in range(0, whole, _WORD):
             bits = 0

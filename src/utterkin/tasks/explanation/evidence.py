@@ -12,8 +12,8 @@ from utterkin.foundations.arrays import Floats, Integers, indices_by
 from utterkin.foundations.compute import current
 from utterkin.foundations.errors import RecordingError
 from utterkin.foundations.progress import track
-from utterkin.frames.conditioning import sounding
-from utterkin.frames.extraction import Batch, Extraction, extract, window_rows
+from utterkin.frames.conditioning import power, sounding
+from utterkin.frames.extraction import Batch, Extraction, Rows, extract, window_rows
 from utterkin.frames.frameset import audible
 from utterkin.frames.windows import windows
 from utterkin.input.audio import blocks
@@ -46,6 +46,17 @@ class _Evidence:
     times: Floats  # the start and end of each piece
     pieces: Floats  # each one's margin, and then its share of each view's frames
     nearest: list[dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Window:
+    """The same for one window."""
+
+    rows: Rows
+    view_scores: Floats
+    times: Floats
+    pieces: Floats
+    sketch: Any  # None if the model keeps no neighbours
 
 
 def explained(
@@ -135,31 +146,40 @@ def _typical_scores(model: "Model", number: int) -> Floats:
 
 def _gather(job: tuple[Recording, Floats], model: "Model") -> _Evidence | None:
     recording, direction = job
-    terms, one = model.scorer.terms, np.zeros(1, int)
-    tables, view_scores, times, pieces, sketches = [], [], [], [], []
+    cut = _sounding_windows(recording, model.extraction)
     try:
-        for start_s, end_s, batch in _sounding_windows(recording, model.extraction):
-            codes = [term.view.encode(batch, one) for term in terms]
-            scores = [term.scores(own)[0] for term, own in zip(terms, codes, strict=True)]
-            count = piece_count(end_s - start_s)
-            parts = [piece_scores(t, batch, s, count) for t, s in zip(terms, scores, strict=True)]
-            margins = sum(own @ direction for own, _ in parts)
-            pieces.append(np.column_stack([margins, *(shares for _, shares in parts)]))
-            times.append(list(pairwise(np.linspace(start_s, end_s, count + 1))))
-            tables.append(batch.rows)
-            view_scores.append(scores)
-            if model.neighbours:
-                sketches.append(model.neighbours.sketch([term.view for term in terms], codes))
+        found = list(current().map(_window_evidence, cut, model, direction))
     except RecordingError:
         return None  # the file has changed since it was scored
-    rows = np.concatenate(tables)
+    rows = np.concatenate([window.rows for window in found])
     weights = rows["seconds"] * audible(rows)
     weights /= weights.sum()
+    nearest = []
+    if model.neighbours:
+        nearest = model.neighbours.nearest(np.concatenate([w.sketch for w in found]), weights)
     return _Evidence(
-        np.tensordot(weights, view_scores, axes=1),
-        np.concatenate([times[at] for at in np.flatnonzero(weights)]),
-        np.concatenate([pieces[at] * weights[at] for at in np.flatnonzero(weights)]),
-        model.neighbours.nearest(np.concatenate(sketches), weights) if model.neighbours else [],
+        np.tensordot(weights, [window.view_scores for window in found], axes=1),
+        np.concatenate([found[at].times for at in np.flatnonzero(weights)]),
+        np.concatenate([found[at].pieces * weights[at] for at in np.flatnonzero(weights)]),
+        nearest,
+    )
+
+
+def _window_evidence(
+    window: tuple[float, float, Batch], model: "Model", direction: Floats
+) -> _Window:
+    (start_s, end_s, batch), terms = window, model.scorer.terms
+    codes = [term.view.encode(batch, np.zeros(1, int)) for term in terms]
+    scores = [term.scores(own)[0] for term, own in zip(terms, codes, strict=True)]
+    count = piece_count(end_s - start_s)
+    parts = [piece_scores(t, batch, s, count) for t, s in zip(terms, scores, strict=True)]
+    margins = sum(own @ direction for own, _ in parts)
+    return _Window(
+        batch.rows,
+        np.array(scores),
+        np.array(list(pairwise(np.linspace(start_s, end_s, count + 1)))),
+        np.column_stack([margins, *(shares for _, shares in parts)]),
+        model.neighbours and model.neighbours.sketch([term.view for term in terms], codes),
     )
 
 
@@ -174,7 +194,7 @@ def _sounding_windows(
     audio, offset = plan.audio, recording.start or 0.0
     cut = windows(blocks(recording), audio.whole_s, audio.window_s, trim=audio.condition)
     for start, signal in cut:
-        if signal.min() < signal.max():
+        if power(signal):
             first, last = sounding(signal) if audio.condition else (0, len(signal))
             batch = Batch.of(list(window_rows(0, start, signal, plan)))
             yield offset + (start + first) / RATE, offset + (start + last) / RATE, batch

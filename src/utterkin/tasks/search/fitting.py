@@ -129,5 +129,5 @@ def _openings(owners: range, chosen: list[Recording], plan: Extraction, most: in
     for owner in owners:
         with suppress(RecordingError):  # it is named when it comes to be added
             for _, rows in extract([chosen[owner]], plan):
-                found += [((owner, *row[1:]), frames) for row, frames in islice(rows, most)]
+                found += [(row._replace(owner=owner), frames) for row, frames in islice(rows, most)]
     return Batch.of(found)

@@ -4,11 +4,12 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
-from utterkin.foundations.compute import current, on_this_machine
+from utterkin.foundations.compute import current, in_blocks, on_this_machine
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.files import check_writable
 from utterkin.foundations.progress import track
@@ -26,7 +27,7 @@ from utterkin.tasks.preparation import Skipped
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.search.fitting import fit_space, identity, search_recipe
 from utterkin.tasks.search.index_file import Contents, Entry, transaction
-from utterkin.tasks.search.ranking import Found, rank
+from utterkin.tasks.search.ranking import ASKED_AT_ONCE, Found, Match, rank
 from utterkin.tasks.search.space import Windows
 from utterkin.tasks.study import log
 
@@ -132,23 +133,27 @@ class Index:
         with running(options, Running):
             queries = recordings(audio, channel=channel).recordings
             for positions in _chunks(queries, "Searching"):
-                chunk = [queries[at] for at in positions]
-                placed = zip(chunk, self._space.place(chunk), strict=True)
-                found.update(
-                    zip(positions, on_this_machine().map(self._find, placed, k, exact), strict=True)
-                )
+                placed = {}
+                for at, own in zip(
+                    positions, self._space.place([queries[at] for at in positions]), strict=True
+                ):
+                    if isinstance(own, RecordingError):
+                        found[at] = Found(queries[at].name, failure_status(own), reason=str(own))
+                    else:
+                        placed[at] = own
+                blocks = in_blocks(placed.values(), lambda own: len(own.times), ASKED_AT_ONCE)
+                ranked = chain.from_iterable(on_this_machine().map(self._rank, blocks, k, exact))
+                for at, matches in zip(placed, ranked, strict=True):
+                    found[at] = Found(queries[at].name, "ok", matches)
         return [found[at] for at in range(len(queries))]
 
-    def _find(self, job: tuple[Recording, Windows | RecordingError], k: int, exact: bool) -> Found:
-        recording, query = job
-        if isinstance(query, RecordingError):
-            return Found(recording.name, failure_status(query), reason=str(query))
+    def _rank(self, queries: list[Windows], k: int, exact: bool) -> list[tuple[Match, ...]]:
         with transaction(self.path) as tables:
             with self._loading:
                 if not (self._contents and self._contents.revision == tables.revision()):
                     self._contents = tables.contents()
                 contents = self._contents
-            return Found(recording.name, "ok", rank(query, tables, contents, self._space, k, exact))
+            return list(rank(queries, tables, contents, self._space, k, exact))
 
     def _add(self, chunk: list[Recording], changes: Changes) -> None:
         pending: dict[Entry, tuple[Recording, str]] = {}

@@ -1,20 +1,24 @@
-"""Ranking an index for one query: a shortlist by sketches, the exact kernel, then neighbours."""
+"""Ranking an index for queries: a shortlist by sketches, the exact kernel, then neighbours."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
+from utterkin.foundations.compute import in_blocks
 from utterkin.tasks.prediction import Status
 from utterkin.tasks.search.index_file import Contents, Tables
 from utterkin.tasks.search.sketches import Sketches, disagreements
-from utterkin.tasks.search.space import Points, Space, Windows
+from utterkin.tasks.search.space import Space, Windows
 
 SHORTLIST = 400  # windows, for each window of the query
 _LEADING, _WINDOWS_A_NEIGHBOUR = 64, 6
 _RECORDINGS_A_MATCH = 8  # that the shortlist holds at least
-_WINDOWS_AT_ONCE = 32  # so that their codes stay in the processor's cache
+ASKED_AT_ONCE = 48  # windows
+_READ_AT_ONCE = 120  # windows, so that their codes stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,39 @@ class Found:
 
 
 def rank(
-    query: Windows, tables: Tables, contents: Contents, space: Space, k: int, exact: bool
-) -> tuple[Match, ...]:
-    """The `k` recordings with the best pair of windows, best first."""
+    queries: Sequence[Windows],
+    tables: Tables,
+    contents: Contents,
+    space: Space,
+    k: int,
+    exact: bool,
+) -> Iterator[tuple[Match, ...]]:
+    """For each query, the `k` recordings with the best pair of windows, best first."""
     if not contents.ids:
-        return ()
+        yield from (() for _ in queries)
+        return
+    windows = (
+        window for query in queries for window in zip(query.sketches, query.points, strict=True)
+    )
+    found = (
+        each
+        for together in in_blocks(windows, lambda _: 1, ASKED_AT_ONCE)
+        for each in _scores(together, tables, contents, space, k, exact)
+    )
+    for query in queries:
+        yield _matches(query, islice(found, len(query.points)), tables, contents, k)
+
+
+def _matches(
+    query: Windows,
+    found: Iterator[tuple[Integers, Floats]],
+    tables: Tables,
+    contents: Contents,
+    k: int,
+) -> tuple[Match, ...]:
     best = np.full(len(contents.times), -np.inf)
     asked_by = np.zeros(len(best), int)
-    for number, own in enumerate(query.sketches):
-        listed = np.arange(len(best)) if exact else _shortlist(own, contents, k)
-        scores = _scores(query.points[number : number + 1], listed, tables, contents, space)
+    for number, (listed, scores) in enumerate(found):
         asked_by[listed[scores > best[listed]]] = number
         best[listed] = np.maximum(best[listed], scores)
     scored = np.flatnonzero(best > -np.inf)
@@ -73,16 +100,29 @@ def rank(
 
 
 def _scores(
-    query: Points, listed: Integers, tables: Tables, contents: Contents, space: Space
-) -> Floats:
-    parts = (listed[at : at + _WINDOWS_AT_ONCE] for at in range(0, len(listed), _WINDOWS_AT_ONCE))
-    scores = np.concatenate(
-        [space.between(query, tables.points(contents, part, space))[0] for part in parts]
+    asked: list[tuple[Sketches, Any]],
+    tables: Tables,
+    contents: Contents,
+    space: Space,
+    k: int,
+    exact: bool,
+) -> Iterator[tuple[Integers, Floats]]:
+    """Each asking window's shortlist and its scores. What several have in common is read once."""
+    everything = np.arange(len(contents.times))
+    lists = [everything if exact else _shortlist(sketch, contents, k) for sketch, _ in asked]
+    points, needed = np.array([point for _, point in asked]), np.unique(np.concatenate(lists))
+    parts = (needed[at : at + _READ_AT_ONCE] for at in range(0, len(needed), _READ_AT_ONCE))
+    table = np.hstack([space.between(points, tables.points(contents, p, space)) for p in parts])
+    scores = [row[np.searchsorted(needed, own)] for row, own in zip(table, lists, strict=True)]
+    leading = [np.argsort(-own, kind="stable")[:_LEADING] for own in scores]
+    needed = np.unique(
+        np.concatenate([own[first] for own, first in zip(lists, leading, strict=True)])
     )
-    leading = np.argsort(-scores, kind="stable")[:_LEADING]
-    points = tables.points(contents, listed[leading], space)
-    scores[leading] = supported(scores[leading], space.between(points, points))
-    return scores
+    leaders = tables.points(contents, needed, space)
+    for listed, own, first in zip(lists, scores, leading, strict=True):
+        near = leaders.take(np.searchsorted(needed, listed[first]))
+        own[first] = supported(own[first], space.between(near, near))
+        yield listed, own
 
 
 def supported(scores: Floats, among: Floats) -> Floats:

@@ -15,6 +15,7 @@ from utterkin.frames.features import Scaler
 from utterkin.frames.frameset import audible
 from utterkin.input.recording import Recording
 from utterkin.kernels.comparisons import Comparison, Dot
+from utterkin.kernels.packing import unpacked
 from utterkin.tasks.prediction import measure
 from utterkin.tasks.scorer import FittedView, Scorer
 from utterkin.tasks.search.sketches import (
@@ -60,13 +61,16 @@ class Facet:
             codes = codes - self.centre
         out["scale"] = (np.abs(codes).max(axis=1) + 1e-20) / np.iinfo(out["code"].dtype).max
         out["code"] = np.rint(codes / out["scale"][:, None])
-        kept = _codes(out)
+        kept = unpacked(out)
         out["to_centre"] = self._to_centre(kept)
         own = np.array([self.comparison.tile(code, code)[0, 0] for code in kept[:, None]])
         out["length"] = np.sqrt(np.maximum(own - 2 * out["to_centre"] + self._middle, 1e-12))
 
     def between(self, left: Points, right: Points) -> Floats:
-        kernel = self.comparison.tile(_codes(left), _codes(right))
+        in_bytes = left["code"].dtype == np.int8  # which a dot product takes as they are
+        kernel = self.comparison.tile(
+            *((left, right) if in_bytes else map(unpacked, (left, right)))
+        )
         kernel += self._middle - left["to_centre"][:, None] - right["to_centre"]
         return np.asarray(kernel / (left["length"][:, None] * right["length"]))
 
@@ -81,12 +85,6 @@ class Facet:
         if self.references is None:
             return 0.0
         return float(centre_of(self._to_centre(self.references)))
-
-
-def _codes(stored: Points) -> Floats:
-    codes = stored["code"].astype(np.float32)
-    codes *= stored["scale"][:, None]
-    return codes
 
 
 @dataclass(frozen=True, eq=False)
