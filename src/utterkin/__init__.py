@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from utterkin.tasks.checking import check
     from utterkin.tasks.model import Model, load
     from utterkin.tasks.prediction import Prediction
+    from utterkin.tasks.recipe import Recipe
     from utterkin.tasks.search.index import Index, index, open_index
     from utterkin.tasks.timeline.formats import format_timeline
     from utterkin.tasks.timeline.labels import Span
@@ -32,6 +33,7 @@ _HOMES = {
     "Index": "tasks.search.index",
     "Model": "tasks.model",
     "Prediction": "tasks.prediction",
+    "Recipe": "tasks.recipe",
     "Span": "tasks.timeline.labels",
     "Verification": "tasks.voices.enrolment",
     "check": "tasks.checking",
@@ -53,6 +55,7 @@ __all__ = [
     "Model",
     "ModelFileError",
     "Prediction",
+    "Recipe",
     "Span",
     "UsageError",
     "UtterkinError",

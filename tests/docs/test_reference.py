@@ -66,7 +66,8 @@ def test_every_command_is_listed_with_its_arguments():
         words = [name]
         for each in command.params:
             if each.param_type_name == "argument":
-                words.append(each.metavar if each.required else f"[{each.name.upper()}]")
+                several = "..." * (each.nargs < 0)
+                words.append(each.metavar + several if each.required else f"[{each.name.upper()}]")
             elif each.required:
                 words += [min(each.opts, key=len), each.metavar]
         return " ".join(words)

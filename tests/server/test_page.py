@@ -8,6 +8,7 @@ from toy_corpus import GLIDES, QUICK, RATE, vowel, write_corpus, write_sound
 
 import utterkin
 from utterkin.server.answers import Answers
+from utterkin.tasks.prediction import deciding
 
 MARKUP = "<img src=x onerror=document.title='run'><b>" + "long" * 20
 
@@ -120,7 +121,7 @@ def test_a_stranger_among_many_speakers(page, serve, tmp_path):
     rows = write_corpus(tmp_path, range(12), takes=2)
     model = utterkin.train(rows, label="speaker", recipe=QUICK)
     noise = write_sound(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, RATE))
-    visit(page, serve(Answers(model, false_accept=0.01)))
+    visit(page, serve(Answers(deciding(model, 0.01, closed_set=False))))
     page.set_input_files("#file", noise)
     expect(page.locator("#verdict")).to_have_text("Unknown voice")
     expect(page.locator("#answer li:visible")).to_have_count(5)

@@ -18,7 +18,9 @@ from toy_corpus import (
 )
 
 import utterkin
+from utterkin.input.sources import recordings
 from utterkin.tasks.evaluation.comparison import swap_test
+from utterkin.tasks.prediction import recording_scores
 
 SVM = {"recipe": "gmm-slpmk", "components": 8, "levels": 2}
 
@@ -154,3 +156,29 @@ def test_the_paired_p_value_is_scipys_permutation_test(comparison):
     )
     assert swap_test(best, worst) == pytest.approx(expected.pvalue)
     assert swap_test(best, best) == 1
+
+
+def test_scores_are_pooled_on_one_scale_when_only_some_folds_have_a_threshold(toy):
+    # With four people to train on, the second fold can set no threshold.
+    rows = [
+        r | {"fold": "2" if r["speaker"] in "s4 s5" else "12"[at % 2]} for at, r in enumerate(toy)
+    ]
+    result = utterkin.evaluate(rows, label="speaker", fold_column="fold", recipe=QUICK)
+    raw = []
+    for fold in "12":
+        trained = [row for row in rows if row["fold"] != fold]
+        model = utterkin.train(trained, label="speaker", recipe=QUICK)
+        assert (model.voices.strangers is None) == (fold == "2")
+        tested = [row for row in rows if row["fold"] == fold and row["speaker"] in model.classes]
+        scores = recording_scores(model, recordings(column(tested, "path")).recordings)
+        raw += [s[model.classes.index(r["speaker"])] for s, r in zip(scores, tested, strict=True)]
+    assert_allclose(result.trials.targets, raw, atol=1e-4)
+
+
+def test_a_vocabulary_that_had_to_be_smaller_is_reported_as_it_is(toy):
+    model = utterkin.train(toy, recipe="fisher", components=512)
+    fitted = len(model.scorer.terms[0].view.coder.mixture.weights)
+    assert model.info()["views"][0]["components"] == fitted < 512
+    asked = utterkin.compare(toy, "fisher", components=[512], folds=2)[0]
+    assert sum("too few frames for Q = 512" in note for note in asked.notes) == 1
+    assert not utterkin.evaluate(toy, recipe="fisher", components=4, folds=2).notes

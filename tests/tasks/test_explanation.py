@@ -41,7 +41,7 @@ def model(toy):
 
 @pytest.mark.parametrize("name", NAMED)
 def test_every_recipe_explains_itself(toy, unheard, name, tmp_path):
-    settings = {} if name == "auto" else {"components": 4}
+    settings = {"components": 4} if NAMED[name].setting("components") else {}
     utterkin.train(toy, recipe=name, **settings).save(tmp_path / "model")
     loaded = utterkin.load(tmp_path / "model")
     new, old = loaded.predict([unheard[0]["path"], toy[20]["path"]], explain=True)

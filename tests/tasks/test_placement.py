@@ -20,7 +20,7 @@ from utterkin.input.sources import recordings
 from utterkin.kernels import Fisher, ProbabilisticSequence
 from utterkin.kernels.intersection import intersection
 from utterkin.tasks.catalogue import NAMED, PAPER
-from utterkin.tasks.evaluation import validation
+from utterkin.tasks.evaluation import outcomes
 
 DEVICES = [
     "torch-cpu",
@@ -146,7 +146,7 @@ def test_a_cluster_predicts_and_names_what_it_cannot_read(toy, unheard, cluster)
 
 def test_a_worker_killed_midway_changes_nothing(toy, cluster, monkeypatch):
     expected = utterkin.evaluate(toy, recipe=QUICK, folds=3).answers
-    fit_model, killed = validation.fit_model, []
+    fit_model, killed = outcomes.fit_model, []
 
     def kill_a_worker_that_holds_frames(prepared, work, *rest):
         if not killed:
@@ -155,7 +155,7 @@ def test_a_worker_killed_midway_changes_nothing(toy, cluster, monkeypatch):
             os.kill(killed[0], getattr(signal, "SIGKILL", signal.SIGTERM))
         return fit_model(prepared, work, *rest)
 
-    monkeypatch.setattr(validation, "fit_model", kill_a_worker_that_holds_frames)
+    monkeypatch.setattr(outcomes, "fit_model", kill_a_worker_that_holds_frames)
     found = utterkin.evaluate(toy, recipe=QUICK, folds=3, scheduler=cluster, cache=False).answers
     assert killed
     assert found == pytest.approx(expected, abs=2e-3)

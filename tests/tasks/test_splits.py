@@ -46,7 +46,8 @@ def test_the_learner_sees_no_tested_speaker_and_holds_out_whole_speakers_with_th
         return fit(work, *arguments, **options)
 
     monkeypatch.setattr(training, "fit", watched)
-    result, speakers = evaluate(toy, folds=2, recipe="auto"), np.array(column(toy, "speaker"))
+    result = evaluate(toy, folds=2, recipe="auto", jobs=1)  # so that the folds are seen in order
+    speakers = np.array(column(toy, "speaker"))
     for fold, examples in zip("12", seen, strict=True):
         tested = speakers[np.array(result.fold_names) == fold]
         trained = speakers[examples.recordings]

@@ -20,7 +20,7 @@ def predict(
     model: ModelFile,
     audio: Audio,
     output: Annotated[
-        Path | None, option("CSV", "Write the answers here.", "--output", "-o")
+        Path | None, option("FILE", "Write the answers as CSV or .json.", "--output", "-o")
     ] = None,
     channel: shared.Channel = None,
     normalize_by: Annotated[

@@ -48,7 +48,7 @@ def check(
 def evaluate(
     data: Data,
     predictions: Annotated[
-        Path | None, option("CSV", "Write each recording's answer here.")
+        Path | None, option("FILE", "Write each recording's answer as CSV or .json.")
     ] = None,
     report: Report = None,
     embed_audio: EmbedAudio = False,

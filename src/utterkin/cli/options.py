@@ -26,14 +26,15 @@ def option(metavar: str, text: str, *names: str) -> Any:
 Data = Annotated[
     str, Argument(metavar="DATA", help="A folder with a subfolder per class, or a manifest.")
 ]
-Audio = Annotated[list[str], Argument(metavar="AUDIO...", help="Files, folders or manifests.")]
+Audio = Annotated[list[str], Argument(metavar="AUDIO", help="Files, folders or manifests.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Channel = Annotated[int | None, option("N", "Take this channel, from 1. Default: mix them.")]
 Regress = Annotated[bool, Option("--regress", help="The label is a number.")]
 Jobs = Annotated[int | None, option("N", "Cores to use. Default: all.")]
 FalseAccept = Annotated[
-    float | None, option("RATE", "The share of strangers' recordings to accept. Default: 0.05.")
+    float | None,
+    option("RATE", "The share of strangers' recordings to accept. Default: as trained."),
 ]
 
 
@@ -72,7 +73,9 @@ def learning(
     background: Annotated[
         str | None, option("DATA", "Other people's voices, to set the threshold for strangers.")
     ] = None,
-    false_accept: FalseAccept = None,
+    false_accept: Annotated[
+        float | None, option("RATE", "The share of strangers' recordings to accept. Default: 0.05.")
+    ] = None,
     seed: Annotated[int, option("N", "The same seed gives the same result. Default: 0.")] = 0,
     cache: Annotated[bool, Option(help="Keep features on disk between runs.")] = True,
 ) -> None: ...

@@ -31,7 +31,7 @@ def _similarity(
 
 @taking(_similarity, shared.running)
 def index(
-    data: Annotated[list[str], Argument(metavar="DATA...", help="Files, folders or manifests.")],
+    data: Annotated[list[str], Argument(metavar="DATA", help="Files, folders or manifests.")],
     output: Annotated[Path, option("INDEX", "The index to make or change.", "--output", "-o")],
     remove: Annotated[bool, Option("--remove", help="Take DATA out of the index.")] = False,
     channel: shared.Channel = None,

@@ -50,12 +50,13 @@ def serve(
     from utterkin.server.answers import Answers
     from utterkin.server.app import application
     from utterkin.server.listening import http_server, listen, url_of
+    from utterkin.tasks.prediction import deciding
 
     limits = Limits(max_megabytes, max_seconds, max_requests)
     with listen(host, port) as listener, running_on(jobs) as compute:
         address, port = listener.getsockname()[:2]
         needed = token_for(address, token)
-        answers = Answers(utterkin.load(model), false_accept, closed_set, device)
+        answers = Answers(deciding(utterkin.load(model), false_accept, closed_set), device)
         answers.warm()
         server = http_server(application(answers, limits, needed, compute.jobs), limits.stall_s)
         # Unlike other commands this one lasts, so it collects garbage, though not among all this.

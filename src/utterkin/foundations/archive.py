@@ -6,7 +6,7 @@ import math
 import os
 import zipfile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,22 @@ _HEADER, _VALUES = "utterkin.json", "values.json"
 
 
 def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
-    """Save `value` atomically, as a file that holds a `what`. Equal values give equal bytes."""
+    """Save `value` atomically, as a file that holds a `what`."""
+    with replacing(path) as file:
+        write_to(file, what, value)
+
+
+def read(path: str | os.PathLike[str], what: str, cls: type[Value]) -> Value:
+    """The value that `write` saved, or a ModelFileError that names the file and its fault."""
+    try:
+        with Path(path).open("rb") as file:
+            return read_from(file, str(path), what, cls)
+    except OSError as error:
+        raise ModelFileError(f"Cannot open the {what} {path}: {error.strerror}.") from error
+
+
+def write_to(file: BinaryIO, what: str, value: Any) -> None:
+    """Equal values give equal bytes."""
     arrays: list[np.ndarray[Any, Any]] = []
 
     def refer(array: np.ndarray[Any, Any]) -> dict[str, int]:
@@ -32,8 +47,8 @@ def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
 
     values = json.dumps(to_plain(value), default=refer, allow_nan=False).encode()
     if sum(array.nbytes for array in arrays) > MAX_UNPACKED_BYTES:
-        raise ModelFileError(f"Cannot write {path}: the {what} is over the limit of 8 GiB.")
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        raise ModelFileError(f"The {what} cannot be saved: it is over the limit of 8 GiB.")
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_VALUES), values)
         for number, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
@@ -42,29 +57,22 @@ def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
 
 
-def read(path: str | os.PathLike[str], what: str, cls: type[Value]) -> Value:
-    """The value that `write` saved, or a ModelFileError that names the file and its fault."""
+def read_from(file: BinaryIO, name: str, what: str, cls: type[Value]) -> Value:
     try:
-        file = Path(path).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise ModelFileError(f"Cannot open the {what} {path}: {error.strerror}.") from error
-    with file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                _check_header(archive, str(path), what)
+        with zipfile.ZipFile(file) as archive:
+            _check_header(archive, name, what)
 
-                def resolve(table: dict[str, Any]) -> Any:
-                    return _array(archive, table["$array"]) if "$array" in table else table
+            def resolve(table: dict[str, Any]) -> Any:
+                return _array(archive, table["$array"]) if "$array" in table else table
 
-                plain = json.loads(archive.read(_VALUES), object_hook=resolve)
-            return from_plain(cls, plain, what)
-        except (ModelFileError, MemoryError):
-            raise
-        except Exception as error:  # zipfile, json and NumPy share no narrower base
-            raise ModelFileError(
-                f"{path} is not an utterkin {what}, or is damaged. The {what} comes before any"
-                " audio."
-            ) from error
+            plain = json.loads(archive.read(_VALUES), object_hook=resolve)
+        return from_plain(cls, plain, what)
+    except (ModelFileError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, json and NumPy share no narrower base
+        raise ModelFileError(
+            f"{name} is not an utterkin {what}, or is damaged. The {what} comes before any audio."
+        ) from error
 
 
 def _check_header(archive: zipfile.ZipFile, name: str, what: str) -> None:

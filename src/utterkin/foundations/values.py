@@ -83,7 +83,8 @@ _SCALARS = {bool: "true or false", int: "a whole number", str: "text"}
 
 def _build_dataclass(cls: Any, plain: dict[str, Any], where: str) -> Any:
     if kinds := {each.kind: each for each in _family(cls) if "kind" in vars(each)}:
-        kind = plain.pop("kind", None)
+        if (kind := plain.pop("kind", None)) is None:
+            raise UsageError(f"{where} lacks the key 'kind', which is one of {', '.join(kinds)}.")
         if not isinstance(kind, str) or kind not in kinds:
             raise UsageError(f"{where}.kind must be one of {', '.join(kinds)}, not {kind!r:.60}.")
         cls = kinds[kind]

@@ -1,6 +1,7 @@
 """Every other format, through the FFmpeg libraries that PyAV ships."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, BinaryIO
 
 import av
@@ -63,11 +64,12 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
     latest: tuple[Floats, int] | None = None
     is_timed = container.format.name.split(",")[0] in _STATES_TIMES
     clock_s = (container.start_time or 0) / av.time_base
+    tick_s = cache(lambda stream: float(stream.time_base or 0))  # fractions are slow
     for packet in container.demux():
-        length_s = float((packet.duration or 0) * (packet.time_base or 0))
+        length_s = (packet.duration or 0) * tick_s(packet.stream)
         if packet.pts is not None:
             # Any track counts: the stated duration is that of the longest.
-            reached_s = max(reached_s, float(packet.pts * packet.time_base) + length_s)
+            reached_s = max(reached_s, packet.pts * tick_s(packet.stream) + length_s)
         if packet.stream is not track:
             continue
         packets += 1

@@ -23,9 +23,11 @@ _NOTHING = np.empty(0, np.float32)
 def as_float(samples: Any) -> Floats:
     """Samples as float32, with an integer type's full scale at 1."""
     array = np.asarray(samples)
+    if array.dtype == np.float32:
+        return array
     if array.dtype.kind == "f":
         with np.errstate(over="ignore"):
-            return array.astype(np.float32, copy=False)
+            return array.astype(np.float32)
     if array.dtype.kind not in "iu":
         raise RecordingError(f"its samples are {array.dtype}, not integers or floats")
     # No converter has 64 bits: such arrays come from lists of 16-bit values.

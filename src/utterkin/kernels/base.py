@@ -1,7 +1,7 @@
 """What every kernel is: settings that, fitted to training frames, give a coder."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated
 
 from utterkin.foundations.arrays import Array
@@ -44,6 +44,15 @@ class Kernel(ABC):
     def uses_labels(self) -> bool:
         """If so, scores count as held out only when the coder too was fitted without them."""
         return False
+
+
+def components_of(fitted: object) -> int:
+    """The size of the largest vocabulary in a coder, or 0 if it has none."""
+    if isinstance(fitted, Vocabulary):
+        return int(fitted.table.shape[1])
+    if isinstance(fitted, Coder):
+        fitted = tuple(getattr(fitted, field.name) for field in fields(fitted))
+    return max(map(components_of, fitted), default=0) if isinstance(fitted, tuple) else 0
 
 
 def whole_statistics(

@@ -9,7 +9,6 @@ from utterkin.foundations.errors import RecordingError, UsageError
 from utterkin.input.recording import RATE, Recording, Samples
 from utterkin.server.hearing import Heard
 from utterkin.tasks.model import Model
-from utterkin.tasks.prediction import check_stranger_options
 
 _WARMING_S = 3
 
@@ -19,15 +18,12 @@ class Answers:
     """Each call takes one core, so that the server decides how many run at once."""
 
     model: Model
-    false_accept: float | None = None
-    closed_set: bool = False
     device: str | None = None
 
     def warm(self) -> None:
         """Load the encoder and the compiled loops, and fail now if anything is going to."""
         if self.model.extraction.front_ends == ("given",):
             raise UsageError("Only a model of audio can be served, and this one is of frames.")
-        check_stranger_options(self.model, self.false_accept, self.closed_set)
         time = np.arange(_WARMING_S * RATE) / RATE
         beeps = (np.sin(2 * np.pi * 150 * time) * np.sin(np.pi * time) ** 4).astype(np.float32)
         self.analysis(Heard(Recording("", Samples(beeps, RATE)), beeps))
@@ -43,7 +39,7 @@ class Answers:
 
     def prediction(self, heard: Heard, *, explain: bool) -> dict[str, Any]:
         (found,) = self.model.predict(
-            heard.recording, normalize_by="none", explain=explain, **self._options()
+            heard.recording, normalize_by="none", explain=explain, jobs=1, device=self.device
         )
         if found.status == "error":
             raise RecordingError(found.reason)
@@ -54,21 +50,14 @@ class Answers:
         return entry
 
     def timeline(self, heard: Heard) -> list[dict[str, Any]]:
-        return [span.to_dict() for span in self.model.timeline(heard.recording, **self._options())]
+        return [
+            span.to_dict()
+            for span in self.model.timeline(heard.recording, jobs=1, device=self.device)
+        ]
 
     def analysis(self, heard: Heard) -> dict[str, Any]:
         return {
             "prediction": self.prediction(heard, explain=True),
             "timeline": self.timeline(heard),
             "waveform": vars(heard.waveform()),
-        }
-
-    def _options(self) -> dict[str, Any]:
-        # A model with no threshold names someone anyway, and would warn of it at every request.
-        no_threshold = self.model.voices is not None and self.model.voices.strangers is None
-        return {
-            "false_accept": self.false_accept,
-            "closed_set": self.closed_set or no_threshold,
-            "jobs": 1,
-            "device": self.device,
         }

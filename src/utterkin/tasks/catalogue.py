@@ -1,6 +1,7 @@
-"""The recipes that have names: the default, and the ten systems of the paper."""
+"""The recipes that have names: the default, the paper's ten, and that of an index."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,21 @@ AUTO = Recipe(
     Audio(condition=True, copies=2),
 )
 
-NAMED = {recipe.name: recipe for recipe in (AUTO, *PAPER)}
+_ALL = _frames("rich-cepstra", centred=True)
+_LOUD = replace(_ALL, deltas=1, range_db=25.0)  # quiet frames tell mostly of the room
+# Taking each recording's mean away ignores the microphone, and some of the voice with it.
+SEARCH = Recipe(
+    "search",
+    (
+        View("timbre", _SOFT, replace(_LOUD, centre=())),
+        View("voice", _SOFT, _ALL),
+        View("covariance", kernels.Covariance(), _LOUD),
+    ),
+    Ridge(),
+    Audio(condition=True),
+)
+
+NAMED = {recipe.name: recipe for recipe in (AUTO, *PAPER, SEARCH)}
 
 
 def find_recipe(recipe: RecipeLike) -> Recipe:

@@ -1,17 +1,18 @@
 """A trained model, and its file."""
 
 import os
-from dataclasses import asdict, dataclass
-from typing import Any, Unpack
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Unpack, cast
 
 from utterkin.foundations import archive
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Extraction
+from utterkin.kernels.base import Kernel, components_of
 from utterkin.tasks.explanation.neighbours import Neighbours
 from utterkin.tasks.options import AudioInput, Running, running
-from utterkin.tasks.prediction import Prediction, predict
+from utterkin.tasks.prediction import Prediction, deciding, predict
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import Scorer
+from utterkin.tasks.scorer import FittedView, Scorer
 from utterkin.tasks.study import Task
 from utterkin.tasks.timeline.labels import Span
 from utterkin.tasks.timeline.spans import LiveTimeline, timeline
@@ -63,7 +64,8 @@ class Model:
         and, under "nearest", the names of training recordings like it.
         """
         with running(options, Running):
-            return predict(self, audio, channel, normalize_by, false_accept, closed_set, explain)
+            model = deciding(self, false_accept, closed_set)
+            return predict(model, audio, channel, normalize_by, explain)
 
     def timeline(
         self,
@@ -76,7 +78,7 @@ class Model:
     ) -> list[Span]:
         """Spans that cover one recording of any length, with silence and strangers marked."""
         with running(options, Running):
-            return timeline(self, audio, channel, false_accept, closed_set)
+            return timeline(deciding(self, false_accept, closed_set), audio, channel)
 
     def live_timeline(
         self,
@@ -87,7 +89,7 @@ class Model:
         closed_set: bool = False,
     ) -> LiveTimeline:
         """The same spans from blocks at `rate` Hz: call `feed(block)` for each, then `finish()`."""
-        return LiveTimeline(self, rate, channels, false_accept, closed_set)
+        return LiveTimeline(deciding(self, false_accept, closed_set), rate, channels)
 
     def verify(
         self,
@@ -125,13 +127,14 @@ class Model:
 
     def info(self) -> dict[str, Any]:
         """What the model is, as plain data."""
-        kernels = {view.name: to_plain(view.kernel) for view in self.recipe.views}
         views = [term.view for term in self.scorer.terms]
         facts = {
             "task": self.task,
             "classes": list(self.classes),
             "recipe": self.recipe.name,
-            "views": [{"name": v.name, "weight": v.share, **kernels[v.name]} for v in views],
+            "views": [
+                {"name": v.name, "weight": v.share, **to_plain(self._as_fitted(v))} for v in views
+            ],
             "regularisation": self.scorer.regularisation,
             "encoder": to_plain(self.extraction.encoder),
             "normalize_by": self.normalize_by,
@@ -146,6 +149,13 @@ class Model:
                 "caveat": self.voices.caveat,
             }
         return facts
+
+    def _as_fitted(self, view: FittedView) -> Kernel:
+        """Its kernel, with the number of components that the frames allowed."""
+        kernel: Any = next(own.kernel for own in self.recipe.views if own.name == view.name)
+        if (fitted := components_of(view.coder)) < getattr(kernel, "components", 0):
+            kernel = replace(kernel, components=fitted)
+        return cast(Kernel, kernel)
 
     def __repr__(self) -> str:
         count = sum(self.provenance.recordings)

@@ -65,3 +65,11 @@ def running(options: Mapping[str, Any], allowed: type) -> AbstractContextManager
     if not isinstance(seed := options.get("seed", 0), Integral) or not 0 <= int(seed) < 2**32:
         raise UsageError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
     return running_on(**{name: options.get(name) for name in Running.__annotations__})
+
+
+def checked_rate(false_accept: float | None) -> float | None:
+    if false_accept is not None and not 0 < false_accept < 1:
+        raise UsageError(
+            f"The false-accept rate is a fraction between 0 and 1, not {false_accept}."
+        )
+    return false_accept

@@ -1,7 +1,7 @@
 """Scoring new recordings with a model, in constant memory, one answer for each input."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -16,10 +16,9 @@ from utterkin.input.cells import column_key
 from utterkin.input.corpus import Corpus
 from utterkin.input.recording import Recording
 from utterkin.input.sources import recordings
-from utterkin.tasks.options import AudioInput
+from utterkin.tasks.options import AudioInput, checked_rate
 from utterkin.tasks.scorer import LEAST_FOR_NORMALISING, pool, row_scores
 from utterkin.tasks.study import log, numbered
-from utterkin.tasks.voices.strangers import checked_rate
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model
@@ -65,15 +64,8 @@ def failure_status(error: RecordingError) -> Status:
 
 
 def predict(
-    model: "Model",
-    audio: AudioInput,
-    channel: int | None,
-    normalize_by: str | None,
-    false_accept: float | None,
-    closed_set: bool,
-    explain: bool = False,
+    model: "Model", audio: AudioInput, channel: int | None, normalize_by: str | None, explain: bool
 ) -> list[Prediction]:
-    check_stranger_options(model, false_accept, closed_set)
     corpus = recordings(audio, channel=channel)
     speakers = _speakers(model, corpus, normalize_by)
     found = recording_scores(model, corpus.recordings)
@@ -82,9 +74,7 @@ def predict(
     if scored:
         scores = np.stack([found[at] for at in scored])  # type: ignore[misc]
         whose = None if speakers is None else speakers[scored]
-        answers = dict(
-            zip(scored, answer(model, scores, whose, false_accept, closed_set), strict=True)
-        )
+        answers = dict(zip(scored, answer(model, scores, whose), strict=True))
     predictions = [
         Prediction(
             recording.name,
@@ -105,25 +95,25 @@ def predict(
     return explained(model, corpus.recordings, predictions, speakers)
 
 
-def check_stranger_options(model: "Model", false_accept: float | None, closed_set: bool) -> None:
-    if checked_rate(false_accept) and not model.voices:
+def deciding(model: "Model", false_accept: float | None, closed_set: bool) -> "Model":
+    """The model with the caller's rule for strangers: another rate, or none at all."""
+    voices = model.voices
+    if checked_rate(false_accept) and not voices:
         raise UsageError("A false-accept rate needs a model of speakers.")
-    if model.voices and model.voices.strangers is None and not closed_set:
-        log.warning(model.voices.caveat)
+    if closed_set or voices is None:
+        return replace(model, voices=None)
+    if voices.strangers is None:
+        log.warning(voices.caveat)
+        return replace(model, voices=None)
+    return replace(model, voices=replace(voices, false_accept=false_accept or voices.false_accept))
 
 
 def answer(
-    model: "Model",
-    scores: Floats,
-    speakers: Integers | None = None,
-    false_accept: float | None = None,
-    closed_set: bool = False,
+    model: "Model", scores: Floats, speakers: Integers | None = None
 ) -> list[dict[str, Any]]:
     """The fields of a Prediction for each row of scores."""
     answers, forms = model.scorer.answers(scores, speakers)
-    known = np.ones(len(scores), bool)
-    if model.voices and not closed_set:
-        known = model.voices.known(scores, false_accept)
+    known = model.voices.known(scores) if model.voices else np.ones(len(scores), bool)
     entries = []
     for row, form, is_known in zip(answers.tolist(), forms, known, strict=True):
         entry: dict[str, Any] = {"status": "ok", "form": form if model.normalize_by else None}

@@ -179,7 +179,6 @@ def _joined(study: Study, twins: Integers) -> Integers:
     if pairs:
         study.note(
             f"The same audio is listed under more than one {study.corpus.group_column}, and those"
-            " are"
-            f" held out together until you remove a copy: {some(pairs, separator='; ')}."
+            f" are held out together until you remove a copy: {some(pairs, separator='; ')}."
         )
     return groups

@@ -18,7 +18,7 @@ from utterkin.input.listing import Listing
 from utterkin.input.recording import Recording
 from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY
-from utterkin.tasks.options import Data, Learning
+from utterkin.tasks.options import Data, Learning, checked_rate
 
 Task = Literal["classes", "speakers", "regression"]
 
@@ -41,6 +41,7 @@ class Study:
     normalize_by: str | None
     speakers: Integers | None  # as numbered from that column
     notes: list[str]
+    false_accept: float | None = None
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
@@ -126,6 +127,7 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
         column or None,
         speakers,
         [],
+        checked_rate(options.get("false_accept")),
     )
     for note in notes:
         study.note(note)
@@ -135,8 +137,7 @@ def read_study(data: Data, options: Learning, test: Data | None = None) -> Study
         if len(set(corpus.groups)) > 1 and (alone := [c for c in classes if counts[c] == 1]):
             study.note(
                 f"Only one {corpus.group_column} has {some(alone)}, so that {corpus.group_column}"
-                " may be"
-                " learned in its place, and its probability cannot be calibrated."
+                " may be learned in its place, and its probability cannot be calibrated."
             )
     return study
 

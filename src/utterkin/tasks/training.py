@@ -7,6 +7,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Mask
 from utterkin.foundations.version import VERSION
+from utterkin.kernels.base import components_of
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.catalogue import find_recipe
 from utterkin.tasks.explanation.neighbours import neighbours_of
@@ -17,7 +18,7 @@ from utterkin.tasks.options import Data, Training, running
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.study import read_study
-from utterkin.tasks.voices.strangers import checked_rate, voices_of
+from utterkin.tasks.voices.strangers import voices_of
 
 _WINDOWS_A_VOICE = 50
 _LEAST_WHOLE_S = 10.0
@@ -30,14 +31,14 @@ def train(data: Data, **options: Unpack[Training]) -> Model:
     Options are those of `utterkin train`, such as `label="emotion"` or `recipe="gmm-slpmk"`.
     """
     with running(options, Training):
-        recipe, false_accept = chosen_recipe(options), checked_rate(options.get("false_accept"))
+        recipe = chosen_recipe(options)
         prepared = prepare(read_study(data, options), [recipe], options)
         everyone: Mask = np.ones(len(prepared.usable), bool)
         work, _ = prepared.workspace(prepared.frames[0], everyone)
-        model = fit_model(prepared, work, prepared.recipes[0], prepared.study.classes, false_accept)
+        model = fit_model(prepared, work, prepared.recipes[0], prepared.study.classes)
         model = replace(model, neighbours=neighbours_of(prepared.study, work, model.scorer))
-    if model.voices and model.voices.caveat:
-        prepared.study.note(model.voices.caveat)
+    for caveat in caveats(model):
+        prepared.study.note(caveat)
     return model
 
 
@@ -47,11 +48,7 @@ def chosen_recipe(options: Training) -> Recipe:
 
 
 def fit_model(
-    prepared: Prepared,
-    work: Workspace,
-    recipe: Recipe,
-    classes: tuple[str, ...],
-    false_accept: float | None,
+    prepared: Prepared, work: Workspace, recipe: Recipe, classes: tuple[str, ...]
 ) -> Model:
     study, examples = prepared.study, work.examples
     learned = _enough_of_each_voice(work, recipe) if study.task == "speakers" else work
@@ -80,10 +77,24 @@ def fit_model(
     )
     encoder = recipe.encoder if "encoder" in used else None
     plan = replace(work.frames.plan, front_ends=tuple(sorted(used)), audio=audio, encoder=encoder)
-    voices = voices_of(fitted, learned, recipe, false_accept) if study.task == "speakers" else None
+    voices = (
+        voices_of(fitted, learned, recipe, study.false_accept) if study.task == "speakers" else None
+    )
     return Model(
         study.task, classes, recipe, plan, fitted.scorer, provenance, study.normalize_by, voices
     )
+
+
+def caveats(model: Model) -> list[str]:
+    """What its user should know of how training went."""
+    asked, view = model.recipe.setting("components"), model.scorer.terms[0].view
+    sentences = [model.voices and model.voices.caveat]
+    if asked and components_of(view.coder) < asked:
+        sentences.append(
+            f"There are too few frames for Q = {asked} in {model.recipe.name}, so its vocabulary"
+            " is smaller, with twenty frames a component."
+        )
+    return [sentence for sentence in sentences if sentence]
 
 
 def _enough_of_each_voice(work: Workspace, recipe: Recipe) -> Workspace:

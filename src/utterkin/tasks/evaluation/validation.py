@@ -1,34 +1,27 @@
 """Cross-validation: everything that learns is fitted again inside each training fold."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 
-from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.arrays import Integers
 from utterkin.foundations.compute import current
-from utterkin.foundations.errors import RecordingError
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Extraction
 from utterkin.tasks.evaluation.hindsight import Hindsight
 from utterkin.tasks.evaluation.metrics import bootstrap_units
+from utterkin.tasks.evaluation.outcomes import Outcome, outcomes_of
 from utterkin.tasks.evaluation.results import Evaluation, VoiceTrials
 from utterkin.tasks.evaluation.splits import Fold, check_choice, meaning, note_faults, split
-from utterkin.tasks.fitting.workspace import Workspace
-from utterkin.tasks.model import Model
 from utterkin.tasks.options import Comparing, Data, Evaluating, running
-from utterkin.tasks.prediction import Prediction, answer, recording_scores
 from utterkin.tasks.preparation import Prepared, prepare
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import FittedView, pool, row_scores
-from utterkin.tasks.study import Study, read_study
-from utterkin.tasks.training import chosen_recipe, fit_model
-from utterkin.tasks.voices.strangers import checked_rate
+from utterkin.tasks.study import read_study
+from utterkin.tasks.training import chosen_recipe
 
 _ROWS_AT_ONCE = 20_000  # in all the folds under way, which bounds their memory
-_MOST_OTHERS = 2**21  # trials of a fold against the wrong person; any more are sampled
 
 
 def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
@@ -37,27 +30,10 @@ def evaluate(data: Data, **options: Unpack[Evaluating]) -> Evaluation:
         return cross_validate(data, [chosen_recipe(options)], options)[0]
 
 
-@dataclass(frozen=True, eq=False)
-class _Outcome:
-    """One recipe's answers on one fold."""
-
-    fold: str
-    owners: Integers
-    answers: Floats  # with a column for each of the study's classes
-    forms: list[str]
-    enrolled: Mask  # whether the recording's class was trained on
-    shares: dict[str, float]
-    views: tuple[FittedView, ...]  # kept for the first fold alone
-    training_rows: int
-    seconds: float
-    trials: VoiceTrials | None
-    caveat: str | None
-
-
 def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) -> list[Evaluation]:
     """Each recipe on the same folds, sharing frames, vocabularies and codes."""
     check_choice(options)
-    false_accept, seed = checked_rate(options.get("false_accept")), options.get("seed", 0)
+    seed = options.get("seed", 0)
     study = read_study(data, options, options.get("test"))
     # Once now, so that an impossible split is refused before any audio is read.
     split(study, options, study.groups, np.ones(len(study.recordings), bool), seed)
@@ -65,13 +41,15 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
     folds = split(study, options, prepared.groups, prepared.usable, seed)
     note_faults(study, folds, prepared.twins)
     rows = max(len(frames.rows) for frames in prepared.frames)
-    tested = current().side_by_side(
-        lambda fold: _test_all(prepared, fold, false_accept, keep_views=fold is folds[0]),
-        folds,
-        most=_ROWS_AT_ONCE // rows,
-    )
+
+    def test(fold: Fold) -> list[Outcome]:
+        found = outcomes_of(prepared, fold)
+        # Only the first fold's views are looked at again.
+        return found if fold is folds[0] else [replace(each, views=()) for each in found]
+
+    tested = current().side_by_side(test, folds, most=_ROWS_AT_ONCE // rows)
     outcomes = [list(own) for own in zip(*track(tested, "Folds", len(folds)), strict=True)]
-    for caveat in filter(None, (found.caveat for own in outcomes for found in own)):
+    for caveat in (caveat for own in outcomes for found in own for caveat in found.caveats):
         study.note(caveat)
     sentence = meaning(study, folds)
     return [
@@ -80,91 +58,11 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
     ]
 
 
-def _test_all(
-    prepared: Prepared, fold: Fold, false_accept: float | None, *, keep_views: bool
-) -> list[_Outcome]:
-    spaces = {frames: prepared.workspace(frames, fold.training) for frames in set(prepared.frames)}
-    cells = list(zip(prepared.recipes, prepared.frames, strict=True))
-    outcomes = (
-        _test(prepared, fold, *spaces[frames], recipe, false_accept)
-        for recipe, frames in (track(cells, "Recipes", len(cells)) if cells[1:] else cells)
-    )
-    return [outcome if keep_views else replace(outcome, views=()) for outcome in outcomes]
-
-
-def _test(
-    prepared: Prepared,
-    fold: Fold,
-    work: Workspace,
-    present: Integers,
-    recipe: Recipe,
-    false_accept: float | None,
-) -> _Outcome:
-    began, study, frames = time.perf_counter(), prepared.study, work.frames
-    names = tuple(study.classes[label] for label in present) if study.classes else ()
-    model = fit_model(prepared, work, recipe, names, false_accept)
-    rows = np.flatnonzero(fold.test[frames.rows["owner"]] & (frames.rows["copy"] == 0))
-    owners, scores = pool(
-        np.concatenate(list(frames.map(row_scores, rows, model.scorer))), frames.rows[rows]
-    )
-    # A model cuts long recordings to suit its training set, so those are scored as it would.
-    seconds = np.bincount(frames.rows["owner"][rows], frames.rows["seconds"][rows])[owners]
-    if (
-        len(long := np.flatnonzero(seconds > model.extraction.audio.whole_s))
-        and frames.plan.width is None
-    ):
-        again = recording_scores(model, [study.recordings[at] for at in owners[long]])
-        for at, found in zip(long, again, strict=True):
-            scores[at] = scores[at] if isinstance(found, RecordingError) else found
-    answers = np.zeros((len(owners), max(len(study.classes), 1)))
-    speakers = None if study.speakers is None else study.speakers[owners]
-    answers[:, present], forms = model.scorer.answers(scores, speakers)
-    is_target, trials = study.labels[owners, None] == present, None
-    enrolled = is_target.any(axis=1)
-    if model.voices:
-        trials = _trials(study, model, fold, owners, scores, is_target)
-    views = tuple(term.view for term in model.scorer.terms)
-    shares, spent = {view.name: view.share for view in views}, time.perf_counter() - began
-    return _Outcome(
-        fold.name,
-        owners,
-        answers,
-        forms,
-        enrolled,
-        shares,
-        views,
-        len(work.rows),
-        spent,
-        trials,
-        model.voices.caveat if model.voices else None,
-    )
-
-
-def _trials(
-    study: Study, model: Model, fold: Fold, owners: Integers, scores: Floats, is_target: Mask
-) -> VoiceTrials:
-    voices, enrolled = model.voices, is_target.any(axis=1)
-    assert voices is not None
-    entries = []
-    for at, said in zip(owners[~enrolled], answer(model, scores[~enrolled]), strict=True):
-        item, truth = study.recordings[at], study.classes[study.labels[at]]
-        entry = Prediction(item.name, start=item.start, end=item.end, **said).to_dict()
-        entries.append(entry | {"true": truth, "group": study.group_names[at], "fold": fold.name})
-    known, aim = voices.known(scores), voices.false_accept if voices.strangers else None
-    scores = voices.strangers.normalise(scores) if voices.strangers else scores
-    others = scores[~is_target]
-    if len(others) > _MOST_OTHERS:
-        others = np.random.default_rng(0).choice(others, _MOST_OTHERS)
-    return VoiceTrials(
-        scores[is_target], others, known[enrolled], known[~enrolled], tuple(entries), aim
-    )
-
-
 def _pooled(
     prepared: Prepared,
     recipe: Recipe,
     plan: Extraction,
-    outcomes: list[_Outcome],
+    outcomes: list[Outcome],
     sentence: str,
     options: Comparing,
 ) -> Evaluation:
@@ -174,15 +72,7 @@ def _pooled(
     # Strangers have no right answer among the people enrolled; they count in the open-set rates.
     counted = np.concatenate([found.enrolled | (study.task != "speakers") for found in outcomes])
     order = np.flatnonzero(counted)[np.argsort(owners[counted])]
-    trials = None
-    if each := [found.trials for found in outcomes if found.trials]:
-        accepted = np.concatenate([t.accepted for t in each])[np.argsort(owners[counted])]
-        targets, others, strangers = (
-            np.concatenate([getattr(t, name) for t in each])
-            for name in ("targets", "others", "strangers_accepted")
-        )
-        entries = tuple(entry for t in each for entry in t.strangers)
-        trials = VoiceTrials(targets, others, accepted, strangers, entries, each[0].false_accept)
+    trials = _pooled_trials(outcomes, np.argsort(owners[counted]))
     owners, group = owners[order], study.corpus.group_column
     units, drawn = (
         prepared.groups[owners],
@@ -236,3 +126,18 @@ def _pooled(
         forms=tuple(forms) if study.normalize_by else None,
         hindsight=hindsight,
     )
+
+
+def _pooled_trials(outcomes: list[Outcome], order: Integers) -> VoiceTrials | None:
+    # Raw and normalised scores share no scale, so the second serve only if every fold has them.
+    shared = list(zip(*(found.trials for found in outcomes), strict=False))
+    if not shared:
+        return None
+    each = shared[-1]
+    targets, others, accepted, strangers = (
+        np.concatenate([getattr(t, name) for t in each])
+        for name in ("targets", "others", "accepted", "strangers_accepted")
+    )
+    entries = tuple(entry for t in each for entry in t.strangers)
+    aim = max((t.false_accept for t in each if t.false_accept), default=None)
+    return VoiceTrials(targets, others, accepted[order], strangers, entries, aim)

@@ -9,23 +9,20 @@ from itertools import islice
 
 import numpy as np
 
-from utterkin import kernels
 from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.compute import current
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.progress import track
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Audio, Batch, Extraction, extract
-from utterkin.frames.features import Features
 from utterkin.frames.frameset import FrameSet, audible, frameset
 from utterkin.input.corpus import Corpus
 from utterkin.input.recording import Recording
 from utterkin.kernels.material import Material
-from utterkin.learners.base import Ridge
-from utterkin.tasks.catalogue import RecipeLike, find_recipe
+from utterkin.tasks.catalogue import SEARCH, RecipeLike, find_recipe
 from utterkin.tasks.model import Model
 from utterkin.tasks.preparation import suited
-from utterkin.tasks.recipe import Recipe, View
+from utterkin.tasks.recipe import Recipe
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.search.space import Space
 
@@ -34,25 +31,10 @@ _SAMPLE_BATCH = 32  # recordings
 _SCORES_SHARE = 0.5  # with a model, the rest going to its views
 _WHOLE_S, _WINDOW_S = 10.0, 4.0
 
-_SOFT = kernels.Fisher(64, softness=2.0)
-_ALL = Features(("rich-cepstra",), centre=("rich-cepstra",), standardise=True)
-_LOUD = replace(_ALL, deltas=1, range_db=25.0)  # quiet frames tell mostly of the room
-# Taking each recording's mean away ignores the microphone, and some of the voice with it.
-SEARCH = Recipe(
-    "search",
-    (
-        View("timbre", _SOFT, replace(_LOUD, centre=())),
-        View("voice", _SOFT, _ALL),
-        View("covariance", kernels.Covariance(), _LOUD),
-    ),
-    Ridge(),
-    Audio(condition=True),
-)
-
 
 def search_recipe(recipe: RecipeLike | None, encoder: str | None, corpus: Corpus) -> Recipe:
     """The recipe as an index of this corpus uses it."""
-    chosen = SEARCH if recipe in (None, SEARCH.name) else find_recipe(recipe)
+    chosen = find_recipe(SEARCH if recipe is None else recipe)
     if chosen.uses_labels:
         raise UsageError(
             f"The recipe {chosen.name} learns from labels. Train a model with it, and give --model."

@@ -1,9 +1,9 @@
 """An index on disk: one SQLite file, changed only in transactions and checked as it is read."""
 
+import io
 import json
 import os
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -76,20 +76,19 @@ class Tables:
     def create(self, space: Space) -> None:
         for statement in _SCHEMA:
             self._run(statement)
-        with tempfile.TemporaryDirectory() as folder:
-            archive.write(Path(folder, "space"), "search space", space)
-            with Path(folder, "space").open("rb") as file:
-                while part := file.read(_SPACE_PART_BYTES):
-                    self._run("INSERT INTO space (content) VALUES (?)", (part,))
+        file = io.BytesIO()
+        archive.write_to(file, "search space", space)
+        file.seek(0)
+        while part := file.read(_SPACE_PART_BYTES):
+            self._run("INSERT INTO space (content) VALUES (?)", (part,))
 
     def space(self) -> Space:
-        with tempfile.TemporaryDirectory() as folder:
-            parts = self._run("SELECT content FROM space ORDER BY part")
-            Path(folder, "space").write_bytes(b"".join(part for (part,) in parts))
-            try:
-                return archive.read(Path(folder, "space"), "search space", Space)
-            except ModelFileError as error:
-                raise sqlite3.DatabaseError from error
+        parts = self._run("SELECT content FROM space ORDER BY part")
+        file = io.BytesIO(b"".join(part for (part,) in parts))
+        try:
+            return archive.read_from(file, "", "search space", Space)
+        except ModelFileError as error:
+            raise sqlite3.DatabaseError from error
 
     def count(self) -> int:
         return int(self._run("SELECT count(*) FROM recordings").fetchone()[0])

@@ -43,9 +43,7 @@ class _Cell:
     signal: Floats
 
 
-def label_passage(
-    passage: Passage, model: "Model", false_accept: float | None, closed_set: bool
-) -> list[Span]:
+def label_passage(passage: Passage, model: "Model") -> list[Span]:
     """A span for each cell of the passage, in order."""
     is_regression = model.task == "regression"
     cell_s = model.extraction.audio.window_s if is_regression else _CELL_S
@@ -62,9 +60,7 @@ def label_passage(
         scores = _turn_scores(turns, cells, seconds, scores, model)
     return [
         Span(cell.start, cell.end, said["status"], said["label"], said.get("value"))
-        for cell, said in zip(
-            cells, answer(model, scores, None, false_accept, closed_set), strict=True
-        )
+        for cell, said in zip(cells, answer(model, scores), strict=True)
     ]
 
 

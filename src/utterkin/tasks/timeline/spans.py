@@ -15,7 +15,6 @@ from utterkin.input.mixing import Mixer
 from utterkin.input.recording import RATE
 from utterkin.input.sources import recordings
 from utterkin.tasks.options import AudioInput
-from utterkin.tasks.prediction import check_stranger_options
 from utterkin.tasks.timeline.labels import Span, label_passage
 from utterkin.tasks.timeline.pauses import Passage, Passages
 
@@ -29,17 +28,16 @@ _LIVE_MIXING_S = 0.5
 class _Labeller:
     """From passages to spans, joined where they agree and with silence between."""
 
-    def __init__(self, model: "Model", false_accept: float | None, closed_set: bool) -> None:
+    def __init__(self, model: "Model") -> None:
         if model.extraction.front_ends == ("given",):
             raise UsageError("A timeline needs a model of audio, and this one is of frames.")
-        check_stranger_options(model, false_accept, closed_set)
         if model.extraction.encoder:
             model.extraction.encoder.load()
-        self._settings = model, false_accept, closed_set
+        self._model = model
         self._open = Span(0.0, 0.0, "silent")
 
     def label(self, passages: Iterable[Passage]) -> list[Span]:
-        labelled = current().map(label_passage, passages, *self._settings)
+        labelled = current().map(label_passage, passages, self._model)
         return [done for cells in labelled for cell in cells for done in self._extend(cell)]
 
     def close(self, quiet_until_s: float, *, last: bool) -> list[Span]:
@@ -63,14 +61,8 @@ class _Labeller:
                 yield before
 
 
-def timeline(
-    model: "Model",
-    audio: AudioInput,
-    channel: int | None,
-    false_accept: float | None,
-    closed_set: bool,
-) -> list[Span]:
-    labeller, finder = _Labeller(model, false_accept, closed_set), Passages()
+def timeline(model: "Model", audio: AudioInput, channel: int | None) -> list[Span]:
+    labeller, finder = _Labeller(model), Passages()
     listed = recordings(audio, channel=channel).recordings
     if len(listed) != 1:
         raise UsageError(f"A timeline is of one recording, and {len(listed)} were given.")
@@ -94,15 +86,8 @@ def timeline(
 class LiveTimeline:
     """Takes blocks of samples as they come, and gives each span once it is final."""
 
-    def __init__(
-        self,
-        model: "Model",
-        rate: float,
-        channels: int,
-        false_accept: float | None,
-        closed_set: bool,
-    ) -> None:
-        self._labeller, self._finder = _Labeller(model, false_accept, closed_set), Passages()
+    def __init__(self, model: "Model", rate: float, channels: int) -> None:
+        self._labeller, self._finder = _Labeller(model), Passages()
         self._mixer = Mixer(rate, channels, delay_s=_LIVE_MIXING_S)
         self._finished = False
 

@@ -20,13 +20,13 @@ from utterkin.input.sources import recordings
 from utterkin.input.wording import some
 from utterkin.learners.examples import Examples
 from utterkin.tasks.fitting.exact import solve
-from utterkin.tasks.options import AudioInput
+from utterkin.tasks.options import AudioInput, checked_rate
 from utterkin.tasks.prediction import Status, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
 from utterkin.tasks.scorer import FittedView
 from utterkin.tasks.study import log
 from utterkin.tasks.voices.gallery import Gallery, StoredCodes
-from utterkin.tasks.voices.strangers import Voices, checked_rate, strangers_of
+from utterkin.tasks.voices.strangers import Voices, strangers_of
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

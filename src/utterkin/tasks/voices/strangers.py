@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
-from utterkin.foundations.errors import UsageError
 from utterkin.foundations.progress import track
 from utterkin.learners.base import Direct
 from utterkin.learners.examples import NOBODY
@@ -101,20 +100,12 @@ class Voices:
             )
         return FEW_VOICES if self.strangers.people < _ENOUGH_PEOPLE else None
 
-    def known(self, scores: Floats, false_accept: float | None = None) -> Mask:
+    def known(self, scores: Floats) -> Mask:
         """Whether each recording's best score is beyond what strangers reach."""
         if self.strangers is None:
             return np.ones(len(scores), bool)
-        threshold = self.strangers.threshold(false_accept or self.false_accept)
+        threshold = self.strangers.threshold(self.false_accept)
         return np.asarray(self.strangers.normalise(scores).max(axis=1) > threshold)
-
-
-def checked_rate(false_accept: float | None) -> float | None:
-    if false_accept is not None and not 0 < false_accept < 1:
-        raise UsageError(
-            f"The false-accept rate is a fraction between 0 and 1, not {false_accept}."
-        )
-    return false_accept
 
 
 def voices_of(fit: Fit, work: Workspace, recipe: Recipe, false_accept: float | None) -> Voices:
