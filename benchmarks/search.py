@@ -21,10 +21,10 @@ import soundfile
 
 import utterkin
 from utterkin.frames.degrade import degraded
-from utterkin.input.audio import blocks
-from utterkin.input.corpus import Corpus
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.corpus import Corpus
+from utterkin.input.corpora.sources import recordings
 from utterkin.input.recording import RATE, Recording
-from utterkin.input.sources import recordings
 
 RANKED_QUERIES = 200  # for mean average precision, each ranks the whole corpus
 SCALE_QUERIES, COLD_QUERIES = 50, 5

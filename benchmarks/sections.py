@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from utterkin import UtterkinError
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 
 
 def run(name: str, about: str | None, sections: Mapping[str, Callable[[Path], str]]) -> None:

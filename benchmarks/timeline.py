@@ -15,9 +15,9 @@ import soundfile
 
 import utterkin
 from utterkin.foundations.arrays import Floats
-from utterkin.input.audio import blocks
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.sources import recordings
 from utterkin.input.recording import RATE
-from utterkin.input.sources import recordings
 
 SECONDS = 600
 STEP = RATE // 100  # samples between the instants that are judged

@@ -10,8 +10,8 @@ from sklearn.svm import SVC
 
 from benchmarks.accuracy.tasks import TASKS
 from benchmarks.markdown import percent, table
-from utterkin.input.audio import blocks
-from utterkin.input.corpus import read_corpus
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.corpus import read_corpus
 from utterkin.input.recording import RATE
 from utterkin.tasks.evaluation.metrics import detection_curve, equal_error_rate
 

@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 import utterkin
 from benchmarks.accuracy.conditions import conditions
 from benchmarks.markdown import percent, table
-from utterkin.input.corpus import read_corpus
+from utterkin.input.corpora.corpus import read_corpus
 
 
 def conditions_table(folder):

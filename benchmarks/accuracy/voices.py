@@ -6,9 +6,9 @@ import utterkin
 from benchmarks.accuracy.conditions import RATE, telephone
 from benchmarks.accuracy.tasks import detection
 from benchmarks.markdown import percent, table
-from utterkin.input.audio import blocks
-from utterkin.input.corpus import Corpus, read_corpus
-from utterkin.input.sources import recordings
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.corpus import Corpus, read_corpus
+from utterkin.input.corpora.sources import recordings
 
 DRAWS = 10
 

@@ -11,8 +11,8 @@ import utterkin
 from utterkin.foundations.arrays import Floats
 from utterkin.frames.cache import open_cache
 from utterkin.frames.frameset import frameset
-from utterkin.input.corpus import read_corpus
-from utterkin.input.listing import Listing
+from utterkin.input.corpora.corpus import read_corpus
+from utterkin.input.corpora.listing import Listing
 from utterkin.input.recording import FrameArray, Recording
 from utterkin.tasks.recipe import Recipe
 

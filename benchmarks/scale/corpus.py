@@ -9,8 +9,8 @@ import soxr
 
 from utterkin.foundations.compute import current
 from utterkin.frames.degrade import with_noise
-from utterkin.input.audio import blocks
-from utterkin.input.corpus import read_corpus
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.corpus import read_corpus
 from utterkin.input.recording import RATE
 
 SOURCES = {

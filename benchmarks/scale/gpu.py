@@ -7,8 +7,8 @@ import torch
 
 import utterkin
 from benchmarks.markdown import table
-from utterkin.foundations.placement import running_on
-from utterkin.input.corpus import Corpus
+from utterkin.foundations.places.placement import running_on
+from utterkin.input.corpora.corpus import Corpus
 from utterkin.input.recording import FrameArray, Recording
 from utterkin.kernels.comparisons import Intersection, gram
 from utterkin.vocabularies.mixture import fit_mixture, maximise

@@ -9,19 +9,15 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.markdown import table
-from benchmarks.speed.measuring import HEADER, Setup, measure_stage
+from benchmarks.speed.measuring import HEADER, Setup, measure_stage, settle
 
 # Each names a module with a function `measure(setup)`.
 STAGES = ("pipeline", "em", "gram", "mfcc", "default", "encoder", "startup", "cores")
-CORES = 2
 
 
 def main() -> None:
     stages, setup = _arguments()
-    # Where set, these hold OpenBLAS to an older kernel. Stages are new processes, and so see this.
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    settle()
     rows, failed = [], []
     for stage in stages:
         print(f"Measuring {stage}", file=sys.stderr)

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.speed.measuring import Row, Setup, difference, quickest
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.frames.cepstra import Cepstra
 from utterkin.frames.features import Features
 from utterkin.frames.sequences import Sequences

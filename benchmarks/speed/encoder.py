@@ -9,7 +9,7 @@ import transformers
 
 from benchmarks.speed.measuring import Row, Setup, difference, quickest
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.frames.encoder import load_encoder
 
 _RATE, _PADDED_S = 16000, 30

@@ -6,7 +6,7 @@ import faiss
 import numpy as np
 
 from benchmarks.speed.measuring import Row, Setup, difference, quickest
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.kernels.comparisons import Intersection, gram
 
 

@@ -21,6 +21,14 @@ Result = TypeVar("Result")
 HEADER = ("Work", "Compared with", "Ours", "Theirs", "Theirs / ours", "Check")
 UTTERKIN = ("-m", "utterkin")
 _TRIAL_RECORDINGS = 60
+_CORES = 2
+
+
+def settle() -> None:
+    """Give every process started from here the same two cores, and OpenBLAS its best kernel."""
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:_CORES])
 
 
 @dataclass(frozen=True)
@@ -125,6 +133,11 @@ def python(*arguments: object, repeats: int = 1, env: Mapping[str, str] = os.env
             raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
         runs.append(Process(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, output))
     return min(runs, key=lambda run: run.seconds)
+
+
+def call_in(module: str, function: str, *arguments: object) -> Any:
+    """For a worker process, so that the module is imported there alone."""
+    return getattr(importlib.import_module(module), function)(*arguments)
 
 
 def measure_stage(name: str, setup: Setup) -> list[Row]:

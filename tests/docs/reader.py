@@ -160,7 +160,7 @@ class Reader(ExitStack):
 
 def _stand_in_for(encoder):
     """A folder of an encoder's name is taken before the hub's model."""
-    from utterkin.frames._checkpoints import find_checkpoint
+    from utterkin.frames.encoder.checkpoints import find_checkpoint
 
     if not Path(encoder).exists():
         shutil.copytree(find_checkpoint("openai/whisper-tiny"), encoder, copy_function=os.symlink)

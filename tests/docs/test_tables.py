@@ -17,8 +17,8 @@ from utterkin import kernels
 from utterkin.foundations.values import to_plain
 from utterkin.frames.features import Features
 from utterkin.frames.front_ends import CEPSTRA, FrontEnd
-from utterkin.input import roles
-from utterkin.input.names import PRESETS, naming
+from utterkin.input.corpora.names import PRESETS, naming
+from utterkin.input.sheets import roles
 from utterkin.learners.base import Direct, Ridge, Svm
 from utterkin.server.answers import Answers
 from utterkin.server.app import application

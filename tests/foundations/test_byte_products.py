@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llvmlite import binding
 
-from utterkin.foundations.byte_products import byte_products, through_blas
+from utterkin.foundations.loops.byte_products import byte_products, through_blas
 
 
 def drawn(rows, length, seed):
@@ -39,7 +39,7 @@ def test_on_an_older_processor(feature, tmp_path):
         pytest.skip(f"this processor lacks {feature}")
     script = """
 import numpy as np
-from utterkin.foundations.byte_products import byte_products
+from utterkin.foundations.loops.byte_products import byte_products
 codes = np.random.default_rng(0).integers(-128, 128, (131, 700), np.int8)
 assert np.array_equal(byte_products(codes[:9], codes), codes[:9].astype(int) @ codes.T)
 """

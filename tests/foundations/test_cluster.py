@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from utterkin.foundations import cluster as ours
 from utterkin.foundations.errors import UtterkinError
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places import cluster as ours
+from utterkin.foundations.places.placement import running_on
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -48,7 +48,7 @@ def test_a_worker_that_cannot_import_utterkin_is_a_clear_error():
     def uninstall():
         import sys
 
-        sys.modules["utterkin.foundations.cluster"] = None
+        sys.modules["utterkin.foundations.places.cluster"] = None
 
     with local_client(processes=True) as client:
         client.run(uninstall)

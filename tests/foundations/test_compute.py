@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_info
 
 from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import UsageError, UtterkinError, require
-from utterkin.foundations.placement import running_on
-from utterkin.foundations.threads import Threads
+from utterkin.foundations.places.placement import running_on
+from utterkin.foundations.places.threads import Threads
 
 
 def blas_threads():

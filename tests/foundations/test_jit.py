@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from utterkin.foundations.jit import jit
+from utterkin.foundations.loops.jit import jit
 
 
 def test_a_loop_still_compiles_where_nothing_can_be_cached():

@@ -8,8 +8,8 @@ import pytest
 import soundfile
 from scipy import signal
 
-from utterkin.input.audio import blocks
-from utterkin.input.sources import recordings
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.sources import recordings
 
 
 def voice(seed=0, seconds=1.5, rate=16000):

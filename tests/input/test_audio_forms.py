@@ -181,7 +181,7 @@ def test_what_is_not_audio_is_refused_with_its_reason(tmp_path, content, reason)
 
 
 def test_ffmpeg_itself_may_not_follow_a_playlist(tmp_path, monkeypatch):
-    from utterkin.input import ffmpeg
+    from utterkin.input.audio import ffmpeg
 
     monkeypatch.chdir(write(tmp_path / "other.wav", VOICE).parent)
     with pytest.raises(RecordingError):

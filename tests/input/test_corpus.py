@@ -4,7 +4,7 @@ import pytest
 from input.sounds import voice, write
 
 from utterkin.foundations.errors import DataError, UsageError
-from utterkin.input.corpus import read_corpus
+from utterkin.input.corpora.corpus import read_corpus
 
 
 def table(**columns):

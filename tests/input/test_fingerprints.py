@@ -1,7 +1,7 @@
 import numpy as np
 from input.sounds import voice
 
-from utterkin.input.fingerprints import Fingerprinter, near_pairs
+from utterkin.input.health.fingerprints import Fingerprinter, near_pairs
 
 
 def test_block_sizes_do_not_matter():

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from utterkin.foundations.errors import DataError, UtterkinError
-from utterkin.input import sheets, texts
-from utterkin.input.corpus import read_corpus
+from utterkin.input.corpora.corpus import read_corpus
+from utterkin.input.sheets import tables as sheets
+from utterkin.input.sheets import texts
 
 PLAIN = (
     "path,label,speaker,start,end\n"
@@ -196,7 +197,7 @@ def test_size_limits(tmp_path, monkeypatch):
 
 
 def test_a_workbook_that_unpacks_too_large(tmp_path, monkeypatch):
-    monkeypatch.setattr("utterkin.input.workbooks.MAX_MANIFEST_BYTES", len(FORMS["xlsx"]))
+    monkeypatch.setattr("utterkin.input.sheets.workbooks.MAX_MANIFEST_BYTES", len(FORMS["xlsx"]))
     with pytest.raises(DataError, match="unpacks to over"):
         load(tmp_path, FORMS["xlsx"])
 

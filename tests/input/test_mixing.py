@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from input.sounds import read, voice, write
 
 from utterkin.foundations.errors import RecordingError, UsageError
-from utterkin.input.mixing import Mixer
+from utterkin.input.audio.mixing import Mixer
 
 LEFT, RIGHT = voice(1), voice(2)
 CALL = np.stack([LEFT, RIGHT], axis=1)

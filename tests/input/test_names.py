@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from utterkin.foundations.errors import DataError, UsageError
-from utterkin.input.corpus import read_corpus
-from utterkin.input.names import naming
+from utterkin.input.corpora.corpus import read_corpus
+from utterkin.input.corpora.names import naming
 
 
 def folder_of(folder, *names):

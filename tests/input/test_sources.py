@@ -6,9 +6,9 @@ import pytest
 from input.sounds import read, voice, write
 
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
+from utterkin.input.corpora.sources import recordings
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import FrameArray, Recording
-from utterkin.input.sources import recordings
 
 VOICE = voice()
 

@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from input.sounds import encode, read, write
 
 from utterkin.foundations.errors import RecordingError
-from utterkin.input import audio, digests, libsndfile, tape
-from utterkin.input.audio import blocks, by_source, digest, streams
+from utterkin.input import digests
+from utterkin.input.audio import libsndfile, tape
+from utterkin.input.audio import streams as audio
+from utterkin.input.audio.streams import blocks, by_source, streams
+from utterkin.input.digests import digest
 from utterkin.input.recording import Recording, Samples
 
 NOISE = np.random.default_rng(0).integers(-9000, 9000, (16000 * 6, 2)).astype(np.int16)

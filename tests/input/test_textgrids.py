@@ -2,7 +2,7 @@ import pytest
 from praatio import textgrid
 
 from utterkin.foundations.errors import DataError
-from utterkin.input.corpus import read_corpus
+from utterkin.input.corpora.corpus import read_corpus
 
 INTERVALS = [(0.5, 1.25, "Ärger"), (2.0, 3.0, 'said "no"')]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.kernels.comparisons import Dot, Gaussian, Intersection, gram, summed_gram
 from utterkin.kernels.intersection import intersection
 

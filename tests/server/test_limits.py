@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from toy_corpus import RATE, write_sound
 
-from utterkin.input import audio
+from utterkin.input.audio import streams as audio
 from utterkin.server import hearing
 from utterkin.server.answers import Answers
 

@@ -9,7 +9,7 @@ import utterkin
 from utterkin.frames.extraction import Audio, Batch, window_rows
 from utterkin.frames.features import Features
 from utterkin.frames.sequences import Sequences
-from utterkin.input.sources import recordings
+from utterkin.input.corpora.sources import recordings
 from utterkin.kernels import Fisher
 from utterkin.tasks.catalogue import NAMED
 from utterkin.tasks.explanation import neighbours

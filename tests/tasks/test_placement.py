@@ -11,12 +11,12 @@ from scipy.spatial.distance import cdist
 from toy_corpus import QUICK, column, linear_time, probabilities
 
 import utterkin
-from utterkin.foundations import spill
 from utterkin.foundations.compute import current
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places import spill
+from utterkin.foundations.places.placement import running_on
 from utterkin.frames.extraction import Audio, Extraction
 from utterkin.frames.frameset import frameset
-from utterkin.input.sources import recordings
+from utterkin.input.corpora.sources import recordings
 from utterkin.kernels import Fisher, ProbabilisticSequence
 from utterkin.kernels.intersection import intersection
 from utterkin.tasks.catalogue import NAMED, PAPER

@@ -7,9 +7,9 @@ from toy_corpus import GLIDES, QUICK, RATE, column, vowel, write_manifest, write
 import utterkin
 from utterkin.foundations.arrays import unit_rows
 from utterkin.kernels.comparisons import Dot, Gaussian, Intersection
+from utterkin.kernels.sketches import cosines, disagreements, sketch
 from utterkin.tasks.catalogue import NAMED
 from utterkin.tasks.search import ranking
-from utterkin.tasks.search.sketches import cosines, disagreements, sketch
 from utterkin.tasks.search.space import Facet
 
 

@@ -18,7 +18,7 @@ from toy_corpus import (
 
 import utterkin
 from utterkin import DataError, UsageError
-from utterkin.frames._checkpoints import find_checkpoint
+from utterkin.frames.encoder.checkpoints import find_checkpoint
 from utterkin.frames.features import Features
 from utterkin.kernels import Fisher
 from utterkin.learners.base import Ridge

@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from utterkin.foundations.compute import Compute
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.vocabularies.codebook import fit_codebook
 from utterkin.vocabularies.mixture import Mixture, fit_mixture, refine
 from utterkin.vocabularies.sample import Sample

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from utterkin.cli.screen import percent, say, table
-from utterkin.input.wording import some
+from utterkin.foundations.wording import some
 from utterkin.report.wording import NAMES, figure, scope, span
 
 if TYPE_CHECKING:

@@ -155,7 +155,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
 
 def _own_work(path: Path) -> str | None:
     """What a file is, if it is of a kind that people make and not one that a command wrote."""
-    from utterkin.input.folders import has_audio_suffix
+    from utterkin.input.corpora.folders import has_audio_suffix
 
     with path.open("rb") as file:
         head, suffix = file.read(512), path.suffix.lower()

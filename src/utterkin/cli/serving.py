@@ -45,7 +45,7 @@ def serve(
     """Serve a model over HTTP, with a page to try it on."""
     for module in _EXTRA:
         require(module, "serve")
-    from utterkin.foundations.placement import running_on
+    from utterkin.foundations.places.placement import running_on
     from utterkin.server.access import token_for
     from utterkin.server.answers import Answers
     from utterkin.server.app import application

@@ -15,7 +15,7 @@ from utterkin.cli.output import emit
 from utterkin.cli.screen import percent, say, table
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.files import write_text
-from utterkin.input.wording import counted
+from utterkin.foundations.wording import counted
 
 if TYPE_CHECKING:
     from utterkin import Span

@@ -1,5 +1,6 @@
-"""Progress bars on stderr, drawn only on a terminal and only once work has proved long."""
+"""Notes for the user, and progress bars: on a terminal only, once work has proved long."""
 
+import logging
 import sys
 import threading
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 _PATIENCE_S = 0.4
+
+log = logging.getLogger("utterkin")
 
 
 class _Bars:

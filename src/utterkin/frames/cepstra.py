@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 
 from utterkin.foundations.arrays import Floats
 from utterkin.foundations.errors import UsageError
-from utterkin.frames._spectra import BINS, FFT_SIZE, Banded, log_filtered
+from utterkin.frames.spectra import BINS, FFT_SIZE, Banded, log_filtered
 from utterkin.input.recording import RATE
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import inlined, jit_finite
-from utterkin.foundations.lanes import largest
-from utterkin.frames._grid import HOP, WINDOW, as_samples, loud_level
+from utterkin.foundations.loops.jit import inlined, jit_finite
+from utterkin.foundations.loops.lanes import largest
+from utterkin.frames.grid import HOP, WINDOW, as_samples, loud_level
 
 LOUD_RMS = 0.1  # of a conditioned signal's loud parts
 

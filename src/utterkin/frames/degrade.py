@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import jit
-from utterkin.frames._grid import as_samples
+from utterkin.foundations.loops.jit import jit
+from utterkin.frames.grid import as_samples
 from utterkin.input.recording import RATE
 
 _CHANNEL_FFT, _CHANNEL_RING = 2048, 256

@@ -19,7 +19,8 @@ from utterkin.frames.conditioning import condition, power
 from utterkin.frames.front_ends import FrontEnd, static_frames
 from utterkin.frames.sequences import Sequences
 from utterkin.frames.windows import windows
-from utterkin.input.audio import digest, streams
+from utterkin.input.audio.streams import streams
+from utterkin.input.digests import digest
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import RATE, Recording
 

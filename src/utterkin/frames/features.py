@@ -8,7 +8,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import UsageError
-from utterkin.foundations.jit import jit
+from utterkin.foundations.loops.jit import jit
 from utterkin.foundations.values import Between
 from utterkin.frames.front_ends import CEPSTRA, FRAME_LEVEL, FrontEnd
 from utterkin.frames.sequences import Sequences

@@ -14,7 +14,7 @@ from utterkin.foundations.errors import DataError, RecordingError
 from utterkin.foundations.progress import track
 from utterkin.frames.cache import Cache
 from utterkin.frames.extraction import Batch, Extracted, Extraction, Rows, extract
-from utterkin.input.audio import by_source
+from utterkin.input.audio.streams import by_source
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import Recording
 

@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.jit import inlined, jit
-from utterkin.foundations.lanes import LANES, load, root, spread, store, tiles
-from utterkin.frames._grid import HOP, WINDOW, as_samples, frame_count, loud_level
+from utterkin.foundations.loops.jit import inlined, jit
+from utterkin.foundations.loops.lanes import LANES, load, root, spread, store, tiles
+from utterkin.frames.grid import HOP, WINDOW, as_samples, frame_count, loud_level
 from utterkin.input.recording import RATE
 
 _DECIMATION = 4

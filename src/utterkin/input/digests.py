@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from utterkin.input.decoding import checked_samples
+from utterkin.input.audio.decoding import checked_samples
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import FrameArray, Recording, Samples, opened
 

@@ -11,7 +11,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, Integers, like, namespace, unit_rows
-from utterkin.foundations.jit import jit_finite
+from utterkin.foundations.loops.jit import jit_finite
 from utterkin.foundations.values import Between
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.base import Coder, Components, Kernel, whole_statistics

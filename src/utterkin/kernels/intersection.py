@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, namespace, on_gpu
-from utterkin.foundations.jit import inlined, jit_finite
+from utterkin.foundations.loops.jit import inlined, jit_finite
 
 _DEPTH = 1024  # columns a pass: four rows of `left` stay in the first cache
 _PANEL = 128  # rows of `right` a pass: they stay in the second
@@ -21,7 +21,7 @@ def intersection(left: Array, right: Array, cosine: bool = False) -> Array:
         out = np.zeros((len(left), len(right)), left.dtype)
         _intersect(np.ascontiguousarray(left), np.ascontiguousarray(right, left.dtype), out)
     elif on_gpu(left):
-        from utterkin.foundations import triton_kernels
+        from utterkin.foundations.loops import triton_kernels
 
         out = triton_kernels.intersection(left, right)
     else:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utterkin.foundations.arrays import Array, Floats
-from utterkin.foundations.byte_products import Bytes, byte_products
-from utterkin.foundations.jit import jit_finite
+from utterkin.foundations.loops.byte_products import Bytes, byte_products
+from utterkin.foundations.loops.jit import jit_finite
 
 Packed = NDArray[np.void]
 

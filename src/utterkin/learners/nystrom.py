@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, Integers, beside, like, namespace, to_numpy
-from utterkin.foundations.blas import threaded_blas
 from utterkin.foundations.compute import in_blocks, on_this_machine
+from utterkin.foundations.places.blas import threaded_blas
 from utterkin.learners.base import Solution
 from utterkin.learners.examples import ALWAYS_TRAINED, Examples
 

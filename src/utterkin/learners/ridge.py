@@ -18,7 +18,7 @@ from utterkin.foundations.arrays import (
     namespace,
     to_numpy,
 )
-from utterkin.foundations.blas import invert_lower_triangle, threaded_blas
+from utterkin.foundations.places.blas import invert_lower_triangle, threaded_blas
 from utterkin.learners.base import Solution
 from utterkin.learners.examples import Examples
 

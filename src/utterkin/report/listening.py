@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from utterkin.foundations.errors import RecordingError
-from utterkin.input.audio import blocks
+from utterkin.input.audio.streams import blocks
 from utterkin.input.recording import RATE, Recording
 from utterkin.report import wording
 from utterkin.tasks.evaluation.results import Evaluation

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from utterkin.foundations.values import to_plain
 from utterkin.foundations.version import VERSION
-from utterkin.input.wording import counted
+from utterkin.foundations.wording import counted
 from utterkin.learners.base import Ridge, Svm
 from utterkin.report import wording
 from utterkin.tasks.evaluation import metrics

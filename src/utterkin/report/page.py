@@ -13,7 +13,7 @@ from markupsafe import Markup
 from utterkin.foundations.files import check_writable, write_text
 from utterkin.foundations.text import printable
 from utterkin.foundations.version import VERSION
-from utterkin.input.wording import counted
+from utterkin.foundations.wording import counted
 from utterkin.report import bars, curves, wording
 from utterkin.report.confusion import commonest_confusions, confusion_matrix
 from utterkin.report.drawing import Figure

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from utterkin.input.wording import counted
+from utterkin.foundations.wording import counted
 
 if TYPE_CHECKING:
     from utterkin.tasks.evaluation.results import Evaluation

@@ -1,19 +1,17 @@
 """An upload decoded once, and no further than the limit on its length."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats
 from utterkin.foundations.errors import RecordingError, SilenceError
-from utterkin.input.audio import blocks
+from utterkin.foundations.progress import log
+from utterkin.input.audio.streams import blocks
 from utterkin.input.recording import RATE, Recording, Samples
 from utterkin.server.uploads import Upload
 
 _PEAKS = 600
-
-log = logging.getLogger("utterkin")
 
 
 class TooLongError(RecordingError):

@@ -8,13 +8,13 @@ from statistics import median
 from typing import Any, TypeVar
 
 from utterkin.foundations.errors import DataError, RecordingError, SilenceError
-from utterkin.foundations.placement import running_on
-from utterkin.input import shortcuts
-from utterkin.input.cells import spelling_key
-from utterkin.input.corpus import Corpus, read_corpus
-from utterkin.input.duplicates import duplicate_sets
-from utterkin.input.inspection import Frames, Inspection, Sound, inspect
-from utterkin.input.wording import counted, some
+from utterkin.foundations.places.placement import running_on
+from utterkin.foundations.wording import counted, some
+from utterkin.input.corpora.corpus import Corpus, read_corpus
+from utterkin.input.health import shortcuts
+from utterkin.input.health.duplicates import duplicate_sets
+from utterkin.input.health.inspection import Frames, Inspection, Sound, inspect
+from utterkin.input.sheets.cells import spelling_key
 
 _CLIPPED_SHARE = 0.01
 _SHORT_S = 0.2

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from utterkin.foundations.compute import Compute
 from utterkin.foundations.errors import UsageError
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.tasks.catalogue import RecipeLike
 
 Data = Any  # a folder, a manifest, rows as dictionaries, or a data frame

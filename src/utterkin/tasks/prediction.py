@@ -9,16 +9,16 @@ import numpy as np
 from utterkin.foundations.arrays import Floats, Integers, indices_by
 from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import RecordingError, SilenceError, UsageError
-from utterkin.foundations.progress import track
+from utterkin.foundations.progress import log, track
 from utterkin.frames.extraction import Batch, Extracted, Extraction, Rows, extract
 from utterkin.frames.frameset import batched
-from utterkin.input.cells import column_key
-from utterkin.input.corpus import Corpus
+from utterkin.input.corpora.corpus import Corpus
+from utterkin.input.corpora.sources import recordings
 from utterkin.input.recording import Recording
-from utterkin.input.sources import recordings
+from utterkin.input.sheets.cells import column_key
 from utterkin.tasks.options import AudioInput, checked_rate
 from utterkin.tasks.scorer import LEAST_FOR_NORMALISING, pool, row_scores
-from utterkin.tasks.study import log, numbered
+from utterkin.tasks.study import numbered
 
 if TYPE_CHECKING:
     from utterkin.tasks.model import Model

@@ -8,17 +8,18 @@ import numpy as np
 
 from utterkin.foundations.arrays import Integers, Mask, indices_by
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
+from utterkin.foundations.progress import log
+from utterkin.foundations.wording import some
 from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction, Pretrained, Rows
 from utterkin.frames.frameset import FrameSet, audible, frameset
 from utterkin.input.recording import Recording
-from utterkin.input.wording import some
 from utterkin.learners.examples import NOBODY, Examples
 from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.options import Learning
 from utterkin.tasks.prediction import Status, failure_status
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.study import Study, check_learnable, log
+from utterkin.tasks.study import Study, check_learnable
 
 _MOST_LOST = 0.1
 _NAMED_IN_A_REFUSAL = 20

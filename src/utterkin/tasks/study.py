@@ -1,6 +1,5 @@
 """A labelled corpus as the tasks see it: numbered classes and groups, and each recording's role."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,19 +9,18 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import DataError, UsageError
-from utterkin.input import roles
-from utterkin.input.cells import column_key, spelling_key
-from utterkin.input.corpus import Corpus, read_corpus
-from utterkin.input.defaults import is_speaker, source_files
-from utterkin.input.listing import Listing
+from utterkin.foundations.progress import log
+from utterkin.foundations.wording import some
+from utterkin.input.corpora.corpus import Corpus, read_corpus
+from utterkin.input.corpora.defaults import is_speaker, source_files
+from utterkin.input.corpora.listing import Listing
 from utterkin.input.recording import Recording
-from utterkin.input.wording import some
+from utterkin.input.sheets import roles
+from utterkin.input.sheets.cells import column_key, spelling_key
 from utterkin.learners.examples import NOBODY
 from utterkin.tasks.options import Data, Learning, checked_rate
 
 Task = Literal["classes", "speakers", "regression"]
-
-log = logging.getLogger("utterkin")
 
 
 @dataclass(frozen=True, eq=False)

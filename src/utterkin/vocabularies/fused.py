@@ -10,8 +10,8 @@ order of its sums would then differ between the run that compiles it and those t
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
-from utterkin.foundations.jit import inlined, jit_finite
-from utterkin.foundations.lanes import (
+from utterkin.foundations.loops.jit import inlined, jit_finite
+from utterkin.foundations.loops.lanes import (
     LANES,
     largest,
     load,

@@ -86,7 +86,7 @@ def _shares(expansion: Array, table: Array, hard: bool) -> tuple[Array, Array]:
     xp = namespace(expansion)
     scores = expansion @ table
     if on_gpu(scores) and not hard:
-        from utterkin.foundations.triton_kernels import softmax_in_place
+        from utterkin.foundations.loops.triton_kernels import softmax_in_place
 
         return scores, softmax_in_place(scores)
     best = xp.max(scores, axis=-1, keepdims=True)

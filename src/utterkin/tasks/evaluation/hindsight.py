@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, to_numpy
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.frames.cache import open_cache
 from utterkin.frames.extraction import Extraction
 from utterkin.frames.frameset import audible, frameset
-from utterkin.input.listing import Listing
+from utterkin.input.corpora.listing import Listing
 from utterkin.tasks.scorer import FittedView, kernel_of
 from utterkin.tasks.study import Study
 

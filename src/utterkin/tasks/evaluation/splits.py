@@ -6,7 +6,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Integers, Mask, indices_by
 from utterkin.foundations.errors import DataError, UsageError
-from utterkin.input.wording import some
+from utterkin.foundations.wording import some
 from utterkin.learners.folds import grouped_folds
 from utterkin.tasks.options import Splitting
 from utterkin.tasks.study import Study, check_learnable, numbered

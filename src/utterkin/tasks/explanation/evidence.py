@@ -16,7 +16,7 @@ from utterkin.frames.conditioning import power, sounding
 from utterkin.frames.extraction import Batch, Extraction, Rows, extract, window_rows
 from utterkin.frames.frameset import audible
 from utterkin.frames.windows import windows
-from utterkin.input.audio import blocks
+from utterkin.input.audio.streams import blocks
 from utterkin.input.recording import RATE, Recording
 from utterkin.learners.calibration import Calibration
 from utterkin.tasks.explanation.seconds import adds_up, piece_count, piece_scores

@@ -13,11 +13,7 @@ from utterkin.foundations.errors import RecordingError
 from utterkin.frames.extraction import Batch, Rows
 from utterkin.frames.frameset import audible
 from utterkin.input.recording import Recording
-from utterkin.learners.examples import NOBODY
-from utterkin.tasks.fitting.workspace import Workspace
-from utterkin.tasks.prediction import measure
-from utterkin.tasks.scorer import FittedView, Scorer
-from utterkin.tasks.search.sketches import (
+from utterkin.kernels.sketches import (
     Sketches,
     centre_of,
     comparable,
@@ -25,6 +21,10 @@ from utterkin.tasks.search.sketches import (
     linearised,
     sketch,
 )
+from utterkin.learners.examples import NOBODY
+from utterkin.tasks.fitting.workspace import Workspace
+from utterkin.tasks.prediction import measure
+from utterkin.tasks.scorer import FittedView, Scorer
 from utterkin.tasks.study import Study
 
 if TYPE_CHECKING:

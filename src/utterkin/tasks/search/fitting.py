@@ -16,7 +16,7 @@ from utterkin.foundations.progress import track
 from utterkin.foundations.values import to_plain
 from utterkin.frames.extraction import Audio, Batch, Extraction, extract
 from utterkin.frames.frameset import FrameSet, audible, frameset
-from utterkin.input.corpus import Corpus
+from utterkin.input.corpora.corpus import Corpus
 from utterkin.input.recording import Recording
 from utterkin.kernels.material import Material
 from utterkin.tasks.catalogue import SEARCH, RecipeLike, find_recipe

@@ -12,13 +12,13 @@ from typing import Any, Unpack
 from utterkin.foundations.compute import current, in_blocks, on_this_machine
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.files import check_writable
-from utterkin.foundations.progress import track
+from utterkin.foundations.progress import log, track
 from utterkin.frames.frameset import batched
-from utterkin.input import manifests
-from utterkin.input.audio import digest
-from utterkin.input.corpus import Corpus
+from utterkin.input.corpora import manifests
+from utterkin.input.corpora.corpus import Corpus
+from utterkin.input.corpora.sources import recordings
+from utterkin.input.digests import digest
 from utterkin.input.recording import Recording
-from utterkin.input.sources import recordings
 from utterkin.tasks.catalogue import RecipeLike
 from utterkin.tasks.model import Model, load
 from utterkin.tasks.options import AudioInput, Running, running
@@ -29,7 +29,6 @@ from utterkin.tasks.search.fitting import fit_space, identity, search_recipe
 from utterkin.tasks.search.index_file import Contents, Entry, transaction
 from utterkin.tasks.search.ranking import ASKED_AT_ONCE, Found, Match, rank
 from utterkin.tasks.search.space import Windows
-from utterkin.tasks.study import log
 
 _BATCHES_AT_ONCE = 8  # for each core; they bound memory, and the work that a kill can lose
 _WELL_FITTED_WINDOWS, _OUTGROWN = 100, 4

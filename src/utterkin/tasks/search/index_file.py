@@ -16,7 +16,7 @@ import numpy as np
 from utterkin.foundations import archive
 from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.errors import ModelFileError, UtterkinError
-from utterkin.tasks.search.sketches import WORDS, Sketches
+from utterkin.kernels.sketches import WORDS, Sketches
 from utterkin.tasks.search.space import Points, Space, Windows
 
 FORMAT_VERSION = 1

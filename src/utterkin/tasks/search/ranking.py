@@ -9,9 +9,9 @@ import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.compute import in_blocks
+from utterkin.kernels.sketches import Sketches, disagreements
 from utterkin.tasks.prediction import Status
 from utterkin.tasks.search.index_file import Contents, Tables
-from utterkin.tasks.search.sketches import Sketches, disagreements
 from utterkin.tasks.search.space import Space, Windows
 
 SHORTLIST = 400  # windows, for each window of the query

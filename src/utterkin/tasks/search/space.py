@@ -16,9 +16,7 @@ from utterkin.frames.frameset import audible
 from utterkin.input.recording import Recording
 from utterkin.kernels.comparisons import Comparison, Dot
 from utterkin.kernels.packing import unpacked
-from utterkin.tasks.prediction import measure
-from utterkin.tasks.scorer import FittedView, Scorer
-from utterkin.tasks.search.sketches import (
+from utterkin.kernels.sketches import (
     WORDS,
     Sketches,
     centre_of,
@@ -26,6 +24,8 @@ from utterkin.tasks.search.sketches import (
     linearised,
     sketch,
 )
+from utterkin.tasks.prediction import measure
+from utterkin.tasks.scorer import FittedView, Scorer
 
 Points = NDArray[np.void]  # one record a window, of the type `Space.point`
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from utterkin.foundations.compute import current
 from utterkin.foundations.errors import DataError, RecordingError, SilenceError, UsageError
-from utterkin.foundations.placement import running_on
+from utterkin.foundations.places.placement import running_on
 from utterkin.foundations.progress import track
-from utterkin.input.audio import blocks
-from utterkin.input.mixing import Mixer
+from utterkin.input.audio.mixing import Mixer
+from utterkin.input.audio.streams import blocks
+from utterkin.input.corpora.sources import recordings
 from utterkin.input.recording import RATE
-from utterkin.input.sources import recordings
 from utterkin.tasks.options import AudioInput
 from utterkin.tasks.timeline.labels import Span, label_passage
 from utterkin.tasks.timeline.pauses import Passage, Passages

@@ -13,18 +13,18 @@ import numpy as np
 
 from utterkin.foundations.arrays import Integers
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
+from utterkin.foundations.progress import log
+from utterkin.foundations.wording import some
 from utterkin.frames.extraction import Batch
 from utterkin.frames.frameset import audible, frameset
-from utterkin.input.cells import spelling_key, tidy
-from utterkin.input.sources import recordings
-from utterkin.input.wording import some
+from utterkin.input.corpora.sources import recordings
+from utterkin.input.sheets.cells import spelling_key, tidy
 from utterkin.learners.examples import Examples
 from utterkin.tasks.fitting.exact import solve
 from utterkin.tasks.options import AudioInput, checked_rate
 from utterkin.tasks.prediction import Status, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
 from utterkin.tasks.scorer import FittedView
-from utterkin.tasks.study import log
 from utterkin.tasks.voices.gallery import Gallery, StoredCodes
 from utterkin.tasks.voices.strangers import Voices, strangers_of
 

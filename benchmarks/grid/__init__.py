@@ -1,0 +1,1 @@
+"""Every command over sizes, lengths and formats."""

@@ -1,0 +1,1 @@
+"""The places where blocks can run: threads, a GPU or a cluster."""

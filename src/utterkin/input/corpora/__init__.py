@@ -1,0 +1,1 @@
+"""From folders, manifests, file names and TextGrids to recordings with labels."""

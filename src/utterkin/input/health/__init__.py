@@ -1,0 +1,1 @@
+"""What is wrong with a corpus: bad files, duplicates and shortcuts."""
