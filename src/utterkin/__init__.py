@@ -14,7 +14,7 @@ from utterkin.foundations.errors import DataError, ModelFileError, UsageError, U
 from utterkin.foundations.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from utterkin.report.results import Comparison, Evaluation, compare, evaluate
+    from utterkin.results import Comparison, Evaluation, compare, evaluate
     from utterkin.tasks.catalogue import find_recipe
     from utterkin.tasks.checking import check
     from utterkin.tasks.model import Model, load
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "Comparison": "report.results",
-    "Evaluation": "report.results",
+    "Comparison": "results",
+    "Evaluation": "results",
     "Index": "tasks.search.index",
     "Model": "tasks.model",
     "Prediction": "tasks.prediction",
@@ -37,8 +37,8 @@ _HOMES = {
     "Span": "tasks.timeline.labels",
     "Verification": "tasks.voices.enrolment",
     "check": "tasks.checking",
-    "compare": "report.results",
-    "evaluate": "report.results",
+    "compare": "results",
+    "evaluate": "results",
     "find_recipe": "tasks.catalogue",
     "format_timeline": "tasks.timeline.formats",
     "index": "tasks.search.index",

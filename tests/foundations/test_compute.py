@@ -86,24 +86,46 @@ def test_blocks_within_blocks_within_blocks_all_finish_in_order(jobs):
     assert found == list(itertools.product(range(9), repeat=3))
 
 
-def test_a_busy_pool_does_not_keep_the_blocks_that_their_owner_ran():
-    released, alive = threading.Event(), []
+def test_a_block_draws_its_own_blocks_ahead_only_for_idle_threads():
+    all_busy, alive = threading.Barrier(8, timeout=30), weakref.WeakValueDictionary()
+
+    def drawn():
+        block = np.zeros(1)
+        alive[id(block)] = block
+        return block
 
     def owner(_):
-        blocks = (np.zeros(1) for _ in range(50))
-        alive.extend(current().map(weakref.ref, blocks))
-        kept = sum(block() is not None for block in alive)
-        released.set()
-        return kept
+        all_busy.wait()
+        most = max(current().map(lambda _: len(alive), (drawn() for _ in range(50))))
+        all_busy.wait()
+        return most
 
+    with closing(Threads(8)) as compute:
+        assert max(compute.map(owner, range(8))) <= 3 * 8
+
+
+def test_a_long_block_stops_at_its_next_step_once_the_pool_is_closed():
+    closed, stopped, steps = threading.Event(), threading.Event(), []
+
+    def work(block):
+        begun.wait()
+        if block:
+            try:
+                closed.wait(30)
+                steps.extend(current().map(abs, [1]))
+            finally:
+                stopped.set()
+
+    begun = threading.Barrier(2, timeout=30)
     with closing(Threads(2)) as compute:
-        _, kept = compute.map(lambda work: work(30), [released.wait, owner])
-    assert len(alive) == 50 and kept == 0
+        next(compute.map(work, [0, 1]))
+    closed.set()
+    assert stopped.wait(30) and steps == []
 
 
-@pytest.mark.parametrize("most", [0, 2, 3])
-def test_no_more_long_jobs_are_under_way_than_were_allowed(most):
-    meeting, under_way = threading.Barrier(max(most, 1), timeout=30), set()
+@pytest.mark.parametrize(("most", "expected"), [(0, 1), (2, 1), (4, 4), (50, 6)])
+def test_no_more_long_jobs_are_under_way_than_were_allowed(most, expected):
+    meeting, under_way = threading.Barrier(expected, timeout=30), set()
 
     def job(number):
         under_way.add(number)
@@ -114,7 +136,7 @@ def test_no_more_long_jobs_are_under_way_than_were_allowed(most):
         return count
 
     with closing(Threads(6)) as compute:
-        assert set(compute.side_by_side(job, range(6), most)) == {max(most, 1)}
+        assert set(compute.side_by_side(job, range(12), most)) == {expected}
 
 
 def test_items_are_gathered_until_there_is_enough():

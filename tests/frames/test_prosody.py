@@ -116,3 +116,7 @@ def test_gain_and_tiny_changes_move_nothing_far(seed, decades):
     signal = np.r_[voice(np.geomspace(*rng.uniform(80, 400, 2), 4000)), rng.normal(0, 0.05, 4000)]
     changed = 10**decades * (signal + rng.normal(0, 1e-5, len(signal)))
     np.testing.assert_allclose(prosody(changed), prosody(signal), atol=5e-3)
+
+
+def test_denormal_samples_give_finite_frames():
+    assert np.isfinite(prosody(voice(np.full(4000, 150.0)) * np.float32(1e-40))).all()

@@ -65,3 +65,12 @@ def test_live_blocks_of_any_size_equal_one_pass(edges, rate):
 def test_a_live_block_of_the_wrong_shape_is_refused():
     with pytest.raises(RecordingError, match=r"not \(n, 2\)"):
         Mixer(16000, 2).feed(CALL.T)
+
+
+@pytest.mark.parametrize("length", [5000, 70_000, 1_100_000])
+def test_a_channel_with_only_a_click_is_kept(length):
+    stereo = np.zeros((length, 2), np.float32)
+    stereo[:, 0] = np.random.default_rng(0).normal(0, 1e-6, length)
+    stereo[1003:1007, 1] = 0.9
+    mixer = Mixer(16000, 2)
+    assert np.concatenate([mixer.feed(stereo), mixer.finish()]).max() == pytest.approx(0.9)

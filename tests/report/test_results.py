@@ -78,7 +78,7 @@ def test_a_bad_report_is_refused_before_the_work(command, tmp_path):
 def test_an_evaluation_imports_nothing_for_drawing():
     check = "import sys, utterkin; utterkin.evaluate; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
-    assert "utterkin.report.results" in loaded
+    assert "utterkin.results" in loaded
     assert not {"jinja2", "pandas", "utterkin.report.page"} & set(loaded)
 
 

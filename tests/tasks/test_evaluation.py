@@ -1,5 +1,6 @@
 import json
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -183,3 +184,9 @@ def test_a_vocabulary_that_had_to_be_smaller_is_reported_as_it_is(toy):
     asked = utterkin.compare(toy, "fisher", components=[512], folds=2)[0]
     assert sum("too few frames for Q = 512" in note for note in asked.notes) == 1
     assert not utterkin.evaluate(toy, recipe="fisher", components=4, folds=2).notes
+
+
+def test_folds_that_overlap_are_not_timed_twice(toy):
+    began = time.perf_counter()
+    result = utterkin.evaluate(toy, folds="all")
+    assert 0 < result.seconds < time.perf_counter() - began

@@ -131,3 +131,19 @@ def test_neighbours_lift_a_match_above_a_chance_one():
     scores = np.array([0.2, 0.2, 0.2, 0.22, *[0.0] * 8])
     lifted = ranking.supported(scores, among)
     assert lifted.argmax() < 3 and (lifted >= scores).all()
+
+
+def test_an_index_does_not_depend_on_how_far_idle_threads_would_read(toy, tmp_path):
+    late_fault = np.random.default_rng(0).normal(0, 0.1, 200 * 16000).astype(np.float32)
+    late_fault[180 * 16000] = np.nan
+    data, query = [*(row["path"] for row in toy), (late_fault, 16000)], toy[0]["path"]
+    one, two = (utterkin.index(data, tmp_path / str(jobs), jobs=jobs) for jobs in (1, 2))
+    assert one.search(query) == two.search(query)
+
+
+@pytest.mark.parametrize("by", ["search", "gmm-slpmk", "a model"])
+def test_a_query_gets_the_same_matches_in_any_batch(toy, unheard, tmp_path, by):
+    source = {"model": utterkin.train(toy)} if by == "a model" else {"recipe": by}
+    made = utterkin.index([row["path"] for row in toy], tmp_path / "index", **source)
+    queries = [row["path"] for row in unheard]
+    assert made.search(queries) == [made.search(query)[0] for query in queries]

@@ -39,14 +39,12 @@ _shown: list[_Bars] = []  # at most one
 
 
 def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
-    """Yield `items` under a bar. Bars nest."""
-    on_terminal = _shown or (sys.stderr is not None and sys.stderr.isatty())
-    if not on_terminal or threading.current_thread() is not threading.main_thread():
+    """Yield `items` under a bar. Bars nest, and other threads' show only under the main one's."""
+    if not _shown and threading.current_thread() is threading.main_thread() and _on_a_terminal():
+        _shown.append(_Bars())
+    if (bars := next(iter(_shown), None)) is None:
         yield from items
         return
-    if not _shown:
-        _shown.append(_Bars())
-    bars = _shown[0]
     task = bars.progress.add_task(what, total=total)
     try:
         for item in items:
@@ -56,6 +54,10 @@ def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterato
         bars.progress.remove_task(task)
         if not bars.progress.tasks and bars in _shown:
             clear_bars()
+
+
+def _on_a_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 def clear_bars() -> None:

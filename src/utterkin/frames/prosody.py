@@ -36,6 +36,7 @@ _ROUGHNESS = 0.1  # the share of a steady voice that no period explains
 _JUMP_COST = 25.0  # log probability for each unit of log pitch between frames
 _RAREST = 1e-8  # keeps products of probabilities clear of slow denormal numbers
 _ENERGY_FLOOR = 1e-5
+_MOST_GAIN = 1e30  # for denormal samples: more would overflow
 
 
 def prosody(signal: Floats) -> Floats:
@@ -70,7 +71,8 @@ def _track(
     frames = len(features)
     energies = _frame_energies(signal, frames)
     loud = loud_level(energies)
-    narrow = _decimated(signal, frames, low_pass, np.float32(np.sqrt(WINDOW / loud)))
+    gain = np.float32(min(np.sqrt(WINDOW / loud), _MOST_GAIN))
+    narrow = _decimated(signal, frames, low_pass, gain)
     correlations = np.dot(_correlations(narrow, frames).T, lags_to_pitches)
     likelihoods = _likelihoods(correlations, frames)
     before = _priors(likelihoods, transitions, 0, 1)

@@ -15,7 +15,7 @@ from utterkin.foundations.loops.jit import jit_finite
 
 Packed = NDArray[np.void]
 
-LEAST_LENGTH = 1024  # the kernel of unit codes this long moves by under 0.001
+LEAST_LENGTH = 1024  # a kernel of unit codes this long moves by a few thousandths at most
 
 
 def is_packed(codes: Array) -> bool:

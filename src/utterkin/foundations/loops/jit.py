@@ -1,6 +1,8 @@
 """The one way that hot loops are compiled."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,7 +16,16 @@ _FLAGS = {"reassoc", "nsz", "contract"}
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
+@cache
+def _last_edit(folder: Path) -> int:
+    return max((int(file.stat().st_mtime) for file in folder.glob("*.py")), default=0)
+
+
 def _compile(function: Function, flags: set[str]) -> Function:
+    # Numba's cache watches a function's own file, but not those of the helpers and constants
+    # compiled into it. Those are here or beside it, and the cache's file is named by this.
+    folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{max(map(_last_edit, folders)):x}"
     try:
         return cast(Function, numba.njit(cache=True, fastmath=flags, **_OPTIONS)(function))
     except RuntimeError:

@@ -47,6 +47,8 @@ class Device(_OnDevice, Threads):
             torch.linalg.inv(torch.eye(2, device=name))
         super().__init__(jobs, within)
 
+    side_by_side = Compute.side_by_side  # in turn: precision and memory are the whole device's
+
     @contextmanager
     def coarsely(self) -> Iterator[None]:
         before = self._torch.get_float32_matmul_precision()

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -10,23 +10,24 @@ from utterkin.foundations.compute import Compute, Item, Result, using
 from utterkin.foundations.places.spill import Store, loaded
 
 _AHEAD = 3  # blocks a thread: starting no more keeps memory flat however many there are
-
-# Emptied by the first thread to come to it. The pool's queue may hold it long after.
-_Claim = list[tuple[Callable[[], Any], Compute, Future[Any]]]
+_WORTH_OVERLAPPING = 4
 
 
 class Threads(Compute):
     """A block may hand out blocks of its own, which threads that have run out of work share."""
 
     def __init__(self, jobs: int, within: Compute | None = None) -> None:
-        self.jobs, self._store = jobs, Store()
+        self.jobs, self._store, self._closed = jobs, Store(), False
         self._pool = ThreadPoolExecutor(jobs, "utterkin")
+        self._unfinished: set[Future[None]] = set()
         self._within = within or _Sharing(self)
 
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:
-        return self.in_order(work, blocks, shared, _AHEAD * self.jobs, helping=self.jobs == 1)
+        if self.jobs == 1:
+            return self.sharing(work, blocks, shared)
+        return self._handing_out(work, blocks, shared, _AHEAD * self.jobs)
 
     def keep(
         self, work: Callable[..., tuple[Any, Result]], blocks: Iterable[Any], *shared: Any
@@ -36,47 +37,57 @@ class Threads(Compute):
     def side_by_side(
         self, work: Callable[[Item], Result], items: Iterable[Item], most: int
     ) -> Iterator[Result]:
-        if min(most, self.jobs) < 2 or not isinstance(self._within, _Sharing):
+        # A few on many cores do better in turn, since only then can BLAS borrow them all.
+        if self.jobs == 1 or most < min(self.jobs, _WORTH_OVERLAPPING):
             return map(work, items)
-        return self.in_order(work, items, (), min(most, self.jobs), helping=False)
+        return self._handing_out(work, items, (), min(most, self.jobs))
 
     def close(self) -> None:
+        self._closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._store.close()
 
-    def in_order(
-        self,
-        work: Callable[..., Result],
-        blocks: Iterable[Any],
-        shared: tuple[Any, ...],
-        ahead: int,
-        *,
-        helping: bool,
+    def sharing(
+        self, work: Callable[..., Result], blocks: Iterable[Any], shared: tuple[Any, ...]
     ) -> Iterator[Result]:
-        """If `helping`, this thread runs whatever no other has begun, so it never waits in vain."""
-        waiting: deque[tuple[_Claim, Future[Result]]] = deque()
+        """`map` on the calling thread, but for the blocks that idle threads can take at once."""
+        waiting: deque[_Task] = deque()
+        for block in blocks:
+            # A block is passed on only when there is another, since most calls have one.
+            if waiting and self.jobs > 1 and len(self._unfinished) <= self.jobs:
+                self._submit(waiting[-1])
+            elif waiting:
+                waiting[-1].run()
+            waiting.append(self._task(work, block, shared))
+            while waiting[0].outcome.done() or len(waiting) > _AHEAD * self.jobs:
+                waiting[0].run()
+                yield waiting.popleft().outcome.result()
+        for task in reversed(waiting):
+            task.run()
+        while waiting:
+            yield waiting.popleft().outcome.result()
 
-        def next_result() -> Result:
-            for claim, _ in waiting if helping else ():
-                if not waiting[0][1].done():
-                    _run(claim)
-            return waiting.popleft()[1].result()
+    def _handing_out(
+        self, work: Callable[..., Result], blocks: Iterable[Any], shared: Any, ahead: int
+    ) -> Iterator[Result]:
+        waiting: deque[_Task] = deque()
+        for block in blocks:
+            waiting.append(self._task(work, block, shared))
+            self._submit(waiting[-1])
+            if len(waiting) >= ahead:
+                yield waiting.popleft().outcome.result()
+        while waiting:
+            yield waiting.popleft().outcome.result()
 
-        try:
-            for block in blocks:
-                outcome: Future[Result] = Future()
-                claim: _Claim = [(partial(work, loaded(block), *shared), self._within, outcome)]
-                # A helping thread keeps its first block, which is often the only one.
-                if not helping or (waiting and self.jobs > 1):
-                    self._pool.submit(_run, claim)
-                waiting.append((claim, outcome))
-                if len(waiting) >= ahead:
-                    yield next_result()
-            while waiting:
-                yield next_result()
-        finally:
-            for claim, _ in waiting:
-                claim.clear()
+    def _task(self, work: Callable[..., Any], block: Any, shared: tuple[Any, ...]) -> "_Task":
+        if self._closed:  # so that a long block stops once its caller has failed
+            raise CancelledError
+        return _Task(partial(work, loaded(block), *shared), self._within)
+
+    def _submit(self, task: "_Task") -> None:
+        started = self._pool.submit(task.run)
+        self._unfinished.add(started)
+        started.add_done_callback(self._unfinished.discard)
 
 
 class _Sharing(Compute):
@@ -88,19 +99,25 @@ class _Sharing(Compute):
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:
-        ahead = _AHEAD * self._threads.jobs
-        return self._threads.in_order(work, blocks, shared, ahead, helping=True)
+        return self._threads.sharing(work, blocks, shared)
 
 
-def _run(claim: _Claim) -> None:
-    try:
-        call, within, outcome = claim.pop()
-    except IndexError:
-        return
-    try:
-        with using(within):
-            outcome.set_result(call())
-    except BaseException as error:
-        outcome.set_exception(error)
-        if isinstance(error, KeyboardInterrupt):
-            raise
+class _Task:
+    """Run by the first thread to come to it, so no thread waits for work that has not begun."""
+
+    def __init__(self, call: Callable[[], Any], within: Compute) -> None:
+        self.outcome: Future[Any] = Future()
+        self._unclaimed, self._within = [call], within
+
+    def run(self) -> None:
+        try:
+            call = self._unclaimed.pop()
+        except IndexError:
+            return
+        try:
+            with using(self._within):
+                self.outcome.set_result(call())
+        except BaseException as error:
+            self.outcome.set_exception(error)
+            if isinstance(error, KeyboardInterrupt):
+                raise

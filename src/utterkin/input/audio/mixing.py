@@ -11,9 +11,6 @@ from utterkin.input.limits import check_form
 from utterkin.input.recording import RATE
 
 _SPAN_VALUES = 2**21  # 22 s of stereo at 48 kHz
-# Some of a long span's samples tell as much of its channels as all do. The step is prime, so as
-# not to fall in with a tone.
-_SAMPLED_FROM, _SAMPLING_STEP = 2**16, 13
 _DEAD_POWER = 1e-4  # 40 dB under the loudest channel
 _OPPOSED_CORRELATION = -0.5
 _LOUDEST = 2.0**32  # Float samples on an integer scale pass; their squares still fit float32.
@@ -87,10 +84,9 @@ class Mixer:
     def _mix(self) -> Floats:
         """The mean of the channels that have been live so far, turned to one polarity."""
         span, self._filled = self._held[: self._filled], 0
-        step = _SAMPLING_STEP if len(span) >= _SAMPLED_FROM else 1
-        centred = span[::step].T.copy()
+        centred = span.T.copy()
         centred -= centred.mean(axis=1, keepdims=True)
-        self._covariance += step * (centred @ centred.T)
+        self._covariance += np.vecdot(centred[:, None], centred)
         power = self._covariance.diagonal()
         loudest = power.argmax()
         live = power >= _DEAD_POWER * power[loudest]

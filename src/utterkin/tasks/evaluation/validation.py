@@ -1,5 +1,6 @@
 """Cross-validation: everything that learns is fitted again inside each training fold."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -10,6 +11,7 @@ from utterkin.foundations.arrays import Integers
 from utterkin.foundations.compute import current
 from utterkin.foundations.progress import track
 from utterkin.frames.extraction import Extraction
+from utterkin.learners.base import Svm
 from utterkin.tasks.evaluation.hindsight import Hindsight
 from utterkin.tasks.evaluation.metrics import bootstrap_units
 from utterkin.tasks.evaluation.outcomes import Outcome, outcomes_of
@@ -40,15 +42,20 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
     prepared = prepare(study, recipes, options)
     folds = split(study, options, prepared.groups, prepared.usable, seed)
     note_faults(study, folds, prepared.twins)
-    rows = max(len(frames.rows) for frames in prepared.frames)
 
     def test(fold: Fold) -> list[Outcome]:
         found = outcomes_of(prepared, fold)
         # Only the first fold's views are looked at again.
         return found if fold is folds[0] else [replace(each, views=()) for each in found]
 
-    tested = current().side_by_side(test, folds, most=_ROWS_AT_ONCE // rows)
+    began = time.perf_counter()
+    tested = current().side_by_side(test, folds, min(len(folds), _folds_that_fit(prepared)))
     outcomes = [list(own) for own in zip(*track(tested, "Folds", len(folds)), strict=True)]
+    # Folds overlap, so each recipe gets its share of the time that passed.
+    overlap = sum(found.seconds for own in outcomes for found in own) / (
+        time.perf_counter() - began
+    )
+    outcomes = [[replace(o, seconds=o.seconds / overlap) for o in own] for own in outcomes]
     for caveat in (caveat for own in outcomes for found in own for caveat in found.caveats):
         study.note(caveat)
     sentence = meaning(study, folds)
@@ -56,6 +63,12 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
         _pooled(prepared, recipe, frames.plan, found, sentence, options)
         for recipe, frames, found in zip(prepared.recipes, prepared.frames, outcomes, strict=True)
     ]
+
+
+def _folds_that_fit(prepared: Prepared) -> int:
+    if any(recipe.uses_labels and isinstance(recipe.learner, Svm) for recipe in prepared.recipes):
+        return 1  # it has a Gram matrix for each class
+    return _ROWS_AT_ONCE // max(len(frames.rows) for frames in prepared.frames)
 
 
 def _pooled(

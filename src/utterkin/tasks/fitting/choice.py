@@ -18,19 +18,18 @@ def fit(work: Workspace, recipe: Recipe, *, people: bool = False) -> Fit:
         for view in track(recipe.views, "Fitting views", len(recipe.views))
     ]
     learner, ridge = recipe.learner, recipe.linear_time_learner(len(work.rows))
-    work.start(views, compact=isinstance(ridge or learner, Ridge))
+    work.turn_to(views, compact=isinstance(ridge or learner, Ridge))
     if ridge:
-        views, penalty = weigh(work, views, recipe, ridge)
-        return fit_linear_time(work, views, ridge, penalty, people)
+        weighed, found = weigh(work, views, recipe, ridge)
+        return fit_linear_time(work, weighed, ridge, found, people)
     if isinstance(learner, Direct):
         return fit_direct(work, recipe, views[0])
     if recipe.uses_labels and isinstance(learner, Svm):
         return fit_per_class(work, recipe, learner, views[0])
-    codes = [work.codes(view) for view in views]
-    if not isinstance(learner, Ridge):
-        return solve(views, codes, work.examples, learner, None, work.seed, people=people)
-    views, penalty = weigh(work, views, recipe, learner)
-    codes = [work.codes(view) for view in views]  # remembered from above
+    codes, penalty = {view.name: work.codes(view) for view in views}, None
+    if isinstance(learner, Ridge):
+        views, penalty = weigh(work, views, recipe, learner)
+    kept = [codes[view.name] for view in views]
     return solve(
-        views, codes, work.examples, learner, penalty, work.seed, people=people, units=work.units
+        views, kept, work.examples, learner, penalty, work.seed, people=people, units=work.units
     )

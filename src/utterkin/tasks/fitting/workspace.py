@@ -33,10 +33,10 @@ class Workspace:
         material = self._materials.setdefault((view.features, effort), material)
         return FittedView(view.name, material.prepared, view.kernel.fit(material))
 
-    def start(self, views: list[FittedView], *, compact: bool) -> None:
+    def turn_to(self, views: list[FittedView], *, compact: bool) -> None:
         """Let go of the last recipe's codes, but for what these views can be derived from.
 
-        With `compact`, codes come in their comparison's smaller form.
+        With `compact`, `codes` gives them from now on in their comparison's smaller form.
         """
         self._compact = compact
         self._codes = {

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers
-from utterkin.foundations.compute import current
+from utterkin.foundations.compute import Compute, current, using
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.progress import track
 from utterkin.foundations.values import to_plain
@@ -109,7 +109,9 @@ def _sample(recordings: Sequence[Recording], plan: Extraction, seed: int) -> Fra
 def _openings(owners: range, chosen: list[Recording], plan: Extraction, most: int) -> Batch:
     found = []
     for owner in owners:
-        with suppress(RecordingError):  # it is named when it comes to be added
+        # A failure is named when its recording comes to be added. Alone, this thread reads no
+        # further than it must, however many others are idle.
+        with suppress(RecordingError), using(Compute()):
             for _, rows in extract([chosen[owner]], plan):
                 found += [(row._replace(owner=owner), frames) for row, frames in islice(rows, most)]
     return Batch.of(found)

@@ -53,6 +53,7 @@ class Facet:
     def layout(self) -> np.dtype[np.void]:
         """A byte a number will do for long centred codes, where the rounding averages out."""
         step = "i1" if self.references is None and len(self.centre) > _SHORT_CODE else "<i2"
+        # `code` and `scale` make these packed codes, with two more fields.
         numbers = [(name, "<f4") for name in ("scale", "to_centre", "length")]
         return np.dtype([("code", step, self.centre.shape), *numbers])
 
@@ -67,17 +68,21 @@ class Facet:
         out["length"] = np.sqrt(np.maximum(own - 2 * out["to_centre"] + self._middle, 1e-12))
 
     def between(self, left: Points, right: Points) -> Floats:
-        in_bytes = left["code"].dtype == np.int8  # which a dot product takes as they are
-        kernel = self.comparison.tile(
-            *((left, right) if in_bytes else map(unpacked, (left, right)))
-        )
+        codes = [left, right]
+        if left["code"].dtype != np.int8:  # only bytes are compared as they are
+            # A short dot product in double precision rounds alike in any batch.
+            kind = np.float64 if self.references is None else np.float32
+            codes = [unpacked(each).astype(kind, copy=False) for each in codes]
+        kernel = self.comparison.tile(*codes).astype(np.float32, copy=False)
         kernel += self._middle - left["to_centre"][:, None] - right["to_centre"]
         return np.asarray(kernel / (left["length"][:, None] * right["length"]))
 
     def _to_centre(self, codes: Floats) -> Floats:
         if self.references is None:
             return np.zeros(len(codes), np.float32)
-        return centre_of(self.comparison.tile(self.references, codes))
+        # As `centre_of`, but along rows, which round alike in any batch.
+        kernel = self.comparison.tile(codes, self.references)
+        return np.asarray(kernel.sum(axis=1) / (len(self.references) + 1))
 
     @cached_property
     def _middle(self) -> float:
