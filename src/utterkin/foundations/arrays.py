@@ -13,6 +13,11 @@ Mask: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
 
 
+# Once glibc has freed a block this large, it keeps smaller ones for use again. Until then each
+# temporary array is mapped afresh, and the page faults can take a third of the time.
+np.empty(2**24, np.uint8)
+
+
 def namespace(array: Array) -> Any:
     """The array API functions that suit `array`."""
     if isinstance(array, np.ndarray):

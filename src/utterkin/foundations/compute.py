@@ -24,6 +24,11 @@ class Compute:
     def local(self) -> "Compute":
         return self
 
+    @property
+    def readers(self) -> "Compute":
+        """For blocks that read audio. They, and their work, must be fit to pickle."""
+        return self
+
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
     ) -> Iterator[Result]:

@@ -91,9 +91,17 @@ def _padding(signal: Floats, edge: int, step: int) -> int:
             if run < (2 if outermost or quiet else WINDOW):
                 break
             if outermost:
-                outermost, faint = False, _FAINT_STEP * (signal.max() - signal.min())
+                outermost, faint = False, _FAINT_STEP * _range(signal)
         padding += run
     return padding
+
+
+@inlined
+def _range(signal: Floats) -> float:
+    lowest = highest = signal[0]
+    for sample in signal:
+        lowest, highest = min(lowest, sample), max(highest, sample)
+    return float(highest - lowest)
 
 
 @inlined

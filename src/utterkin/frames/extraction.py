@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utterkin.foundations.arrays import Floats
-from utterkin.foundations.compute import current, in_blocks
+from utterkin.foundations.compute import Compute, current, in_blocks
 from utterkin.foundations.errors import RecordingError, SilenceError
 from utterkin.foundations.values import Between
 from utterkin.foundations.version import VERSION
@@ -75,6 +75,11 @@ class Extraction:
     encoder: Pretrained | None = None
     seed: int = 0
     width: int | None = None  # of given frames, once known
+
+    @property
+    def compute(self) -> Compute:
+        """Where to extract. An encoder is too large to load again in each reader."""
+        return current() if self.encoder else current().readers
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -14,14 +13,12 @@ from utterkin.foundations.errors import DataError, RecordingError
 from utterkin.foundations.progress import track
 from utterkin.frames.cache import Cache
 from utterkin.frames.extraction import Batch, Extracted, Extraction, Rows, extract
-from utterkin.input.audio.streams import by_source
+from utterkin.input.audio.streams import batched
 from utterkin.input.frame_files import read_frames
 from utterkin.input.recording import Recording
 
 Result = TypeVar("Result")
 
-_BATCH_RECORDINGS = 32
-_BATCH_BYTES = 2**23
 _PAUSE_DB = 30  # a window this far under its recording's loudest is a pause
 
 
@@ -56,21 +53,6 @@ def audible(rows: Rows) -> Mask:
     return np.asarray(rows["level_db"] >= loudest[rows["owner"]] - _PAUSE_DB)
 
 
-def batched(recordings: Sequence[Recording]) -> list[list[int]]:
-    """Positions in batches of bounded size, with the cuts of one file kept together."""
-    batches: list[list[int]] = []
-    size = 0
-    for together in by_source(recordings):
-        if not batches or len(batches[-1]) >= _BATCH_RECORDINGS or size >= _BATCH_BYTES:
-            batches.append([])
-            size = 0
-        batches[-1] += together
-        if file := recordings[together[0]].file:
-            with suppress(OSError, ValueError):
-                size += file.stat().st_size
-    return batches
-
-
 def frameset(
     recordings: Sequence[Recording],
     plan: Extraction,
@@ -89,7 +71,7 @@ def frameset(
     ]
     batches, tables = [], []
     failures: dict[int, RecordingError] = {}
-    made = current().keep(_extract_batch, jobs, cache)
+    made = plan.compute.keep(_extract_batch, jobs, cache)
     for batch, (rows, failed) in track(made, "Reading recordings", len(jobs)):
         batches.append(batch)
         tables.append(rows)

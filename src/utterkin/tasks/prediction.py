@@ -9,9 +9,9 @@ import numpy as np
 from utterkin.foundations.arrays import Floats, Integers, indices_by
 from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import RecordingError, SilenceError, UsageError
-from utterkin.foundations.progress import log, track
+from utterkin.foundations.progress import log
 from utterkin.frames.extraction import Batch, Extracted, Extraction, Rows, extract
-from utterkin.frames.frameset import batched
+from utterkin.input.audio.streams import in_batches
 from utterkin.input.corpora.corpus import Corpus
 from utterkin.input.corpora.sources import recordings
 from utterkin.input.recording import Recording
@@ -162,17 +162,7 @@ def measure(
     """For each recording, its windows and `how` they measure, or why it has none."""
     if plan.encoder:
         plan.encoder.load()  # so that missing weights are one error, and not one a recording
-    batches = batched(items)
-    blocks = ([items[at] for at in batch] for batch in batches)
-    results = track(
-        current().map(_measure_batch, blocks, plan, how, shared), "Scoring", len(batches)
-    )
-    found = {
-        at: each
-        for batch, result in zip(batches, results, strict=True)
-        for at, each in zip(batch, result, strict=True)
-    }
-    return [found[at] for at in range(len(items))]
+    return in_batches(plan.compute, _measure_batch, items, "Scoring", plan, how, shared)
 
 
 def _measure_batch(

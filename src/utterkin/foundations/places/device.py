@@ -49,6 +49,10 @@ class Device(_OnDevice, Threads):
 
     side_by_side = Compute.side_by_side  # in turn: precision and memory are the whole device's
 
+    @property
+    def readers(self) -> Compute:
+        return self  # another process would not compute on the device
+
     @contextmanager
     def coarsely(self) -> Iterator[None]:
         before = self._torch.get_float32_matmul_precision()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from utterkin.foundations.compute import Compute, Item, Result, using
+from utterkin.foundations.places.processes import Readers
 from utterkin.foundations.places.spill import Store, loaded
 
 _AHEAD = 3  # blocks a thread: starting no more keeps memory flat however many there are
@@ -21,6 +22,11 @@ class Threads(Compute):
         self._pool = ThreadPoolExecutor(jobs, "utterkin")
         self._unfinished: set[Future[None]] = set()
         self._within = within or _Sharing(self)
+        self._readers = Readers(self)
+
+    @property
+    def readers(self) -> Compute:
+        return self._readers
 
     def map(
         self, work: Callable[..., Result], blocks: Iterable[Any], *shared: Any
@@ -45,6 +51,7 @@ class Threads(Compute):
     def close(self) -> None:
         self._closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
+        self._readers.close()
         self._store.close()
 
     def sharing(

@@ -1,12 +1,15 @@
 """Recordings as blocks of float32 mono at 16 kHz, in bounded memory."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
+from typing import Any
 
 from utterkin.foundations.arrays import Floats
+from utterkin.foundations.compute import Compute, Result
 from utterkin.foundations.errors import RecordingError, SilenceError
+from utterkin.foundations.progress import track
 from utterkin.input.audio.decoding import decode
 from utterkin.input.audio.mixing import Mixer, pick_channel
 from utterkin.input.audio.pieces import Piece
@@ -16,6 +19,8 @@ from utterkin.input.recording import Recording
 
 # People round an end up to the next second. More than that is a wrong file or a wrong unit.
 _END_SLACK_S = 1.0
+_BATCH_RECORDINGS = 32
+_BATCH_BYTES = 2**23
 
 
 def blocks(recording: Recording) -> Iterator[Floats]:
@@ -38,6 +43,37 @@ def by_source(recordings: Sequence[Recording]) -> list[list[int]]:
     for position, recording in enumerate(recordings):
         sharing.setdefault(recording.file or id(recording.source), []).append(position)
     return list(sharing.values())
+
+
+def batched(recordings: Sequence[Recording]) -> list[list[int]]:
+    """Positions in batches of bounded size, with the cuts of one file kept together."""
+    batches: list[list[int]] = []
+    size = 0
+    for together in by_source(recordings):
+        if not batches or len(batches[-1]) >= _BATCH_RECORDINGS or size >= _BATCH_BYTES:
+            batches.append([])
+            size = 0
+        batches[-1] += together
+        if file := recordings[together[0]].file:
+            with suppress(OSError, ValueError):
+                size += file.stat().st_size
+    return batches
+
+
+def in_batches(
+    compute: Compute,
+    work: Callable[..., list[Result]],
+    recordings: Sequence[Recording],
+    title: str,
+    *shared: Any,
+) -> list[Result]:
+    """A result for each recording, in order, from `work(batch, *shared)` under a progress bar."""
+    batches = batched(recordings)
+    results = compute.map(work, ([recordings[at] for at in batch] for batch in batches), *shared)
+    found: dict[int, Result] = {}
+    for own, batch in zip(track(results, title, len(batches)), batches, strict=True):
+        found.update(zip(batch, own, strict=True))
+    return [found[at] for at in range(len(recordings))]
 
 
 def cuts(recordings: Sequence[Recording]) -> Iterator[tuple[int, Iterator[Piece]]]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from utterkin.foundations import compute, progress
+from utterkin.foundations.compute import current
 from utterkin.foundations.errors import RecordingError
 from utterkin.input.audio.pieces import Piece
-from utterkin.input.audio.streams import by_source, cuts, mixed
+from utterkin.input.audio.streams import cuts, in_batches, mixed
 from utterkin.input.frame_files import read_frames
 from utterkin.input.health.fingerprints import Fingerprinter
 from utterkin.input.recording import Recording
@@ -43,15 +43,10 @@ Inspection = Sound | Frames | RecordingError
 
 def inspect(recordings: Sequence[Recording]) -> list[Inspection]:
     """For each recording, what it is or why it cannot be used."""
-    sources = by_source(recordings)
-    results = compute.current().map(_inspect_source, ([recordings[i] for i in s] for s in sources))
-    found: dict[int, Inspection] = {}
-    for result, rows in zip(progress.track(results, "Reading", len(sources)), sources, strict=True):
-        found.update(zip(rows, result, strict=True))
-    return [found[row] for row in range(len(recordings))]
+    return in_batches(current().readers, _inspect_batch, recordings, "Reading")
 
 
-def _inspect_source(recordings: Sequence[Recording]) -> list[Inspection]:
+def _inspect_batch(recordings: Sequence[Recording]) -> list[Inspection]:
     found: dict[int, Inspection] = {}
     for row, pieces in cuts(recordings):
         try:

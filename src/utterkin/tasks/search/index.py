@@ -13,7 +13,7 @@ from utterkin.foundations.compute import current, in_blocks, on_this_machine
 from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.files import check_writable
 from utterkin.foundations.progress import log, track
-from utterkin.frames.frameset import batched
+from utterkin.input.audio.streams import batched
 from utterkin.input.corpora import manifests
 from utterkin.input.corpora.corpus import Corpus
 from utterkin.input.corpora.sources import recordings
