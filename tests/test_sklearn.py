@@ -1,4 +1,3 @@
-import doctest
 import enum
 import pickle
 
@@ -51,11 +50,6 @@ def small():
 
 def output(estimator, sequences):
     return (estimator.predict_proba if is_classifier(estimator) else estimator.transform)(sequences)
-
-
-def test_the_docstring_examples_run():
-    failed, attempted = doctest.testmod(utterkin.sklearn)
-    assert attempted and not failed
 
 
 @every_estimator

@@ -1,6 +1,5 @@
 """Time utterkin beside its peers, and print the ratios as a Markdown table."""
 
-import argparse
 import multiprocessing
 import os
 import platform
@@ -8,6 +7,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from benchmarks.arguments import parser_for
 from benchmarks.markdown import table
 from benchmarks.speed.measuring import HEADER, Setup, measure_stage, settle
 
@@ -36,14 +36,7 @@ def main() -> None:
 
 
 def _arguments() -> tuple[list[str], Setup]:
-    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
-    parser.add_argument(
-        "corpora",
-        nargs="?",
-        default=os.environ.get("UTTERKIN_CORPORA"),
-        help="the folder that holds emodb and ravdess (default: $UTTERKIN_CORPORA)",
-    )
-    parser.add_argument("--only", action="append", choices=STAGES, help="may be repeated")
+    parser = parser_for("speed", __doc__, STAGES)
     parser.add_argument(
         "--baseline",
         type=Path,
@@ -52,7 +45,7 @@ def _arguments() -> tuple[list[str], Setup]:
     )
     parser.add_argument("--trial", action="store_true", help="little data, to see that it runs")
     given = parser.parse_args()
-    if not given.corpora or not Path(given.corpora, "emodb").is_dir():
+    if not Path(given.corpora, "emodb").is_dir():
         parser.error("give the folder that holds emodb, or set UTTERKIN_CORPORA")
     setup = Setup(Path(given.corpora).resolve(), given.baseline.resolve(), given.trial)
     return given.only or list(STAGES), setup

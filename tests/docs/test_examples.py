@@ -98,7 +98,8 @@ def test_scripts_exist_and_have_the_options(example):
     if name == "-m":
         module = ROOT / rest.pop(0).replace(".", "/")
         script = module / "__main__.py" if module.is_dir() else module.with_suffix(".py")
-    source = script.read_text(encoding="utf-8") + (ROOT / "benchmarks/sections.py").read_text()
+    shared = (ROOT / f"benchmarks/{each}.py" for each in ("sections", "arguments"))
+    source = "".join(each.read_text(encoding="utf-8") for each in (script, *shared))
     assert all(f'"{flag}"' in source for flag in flags_in(" ".join(rest)))
 
 

@@ -138,6 +138,12 @@ def test_a_recorder_that_never_filled_in_the_length(plain):
     np.testing.assert_array_equal(read(unfinished), EXPECTED)
 
 
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_joined_ogg_streams_with_one_serial_number_are_both_read(plain, tmp_path, name):
+    samples = read(2 * encode(plain, tmp_path / name, "").read_bytes())
+    assert len(samples) == pytest.approx(2 * len(EXPECTED), abs=3200)
+
+
 def test_joined_streams_are_read_to_the_end_across_a_change_of_form(plain, tmp_path):
     for first, second in [("a.ogg", "b.ogg"), ("a.aac", "b.aac")]:
         change = "-ar 44100 -ac 2" if second.endswith("aac") else ""

@@ -17,7 +17,8 @@ from utterkin.input.recording import FrameArray, Samples, Source, opened
 _OGG_PAGE = b"OggS\0"
 _OGG_PAGE_BYTES = 2**16
 _OGG_HEADER_BYTES = 27
-_OGG_SERIAL = slice(14, 18)
+_OGG_FIRST_PAGE = _OGG_PAGE + b"\2"
+_SHORT_OGG_BYTES = 2**22
 _IMPOSTORS = {
     b"version https://git-lfs": "it is a Git LFS pointer, not the audio; run git lfs pull",
     b"\0\5\x16\7": "it is a macOS sidecar file, not the audio",
@@ -79,10 +80,8 @@ def _decode_file(file: BinaryIO, from_s: float) -> Iterator[Piece]:
             yield from libsndfile.decode(file, head, from_s)
             return
         if head.startswith(_OGG_PAGE):
-            page = _last_ogg_page(file)
-            complete = _is_complete(page)
-            # libsndfile stops after the first of several joined streams, without a word.
-            if complete and page[_OGG_SERIAL] == head[_OGG_SERIAL]:
+            complete = _is_complete(_last_ogg_page(file))
+            if complete and _is_one_short_stream(file):
                 yield libsndfile.decode_short_ogg(file)
                 return
     except libsndfile.Unsuited:
@@ -101,6 +100,14 @@ def _last_ogg_page(file: BinaryIO) -> bytes:
     file.seek(max(file.seek(0, io.SEEK_END) - _OGG_PAGE_BYTES, 0))
     tail = file.read()
     return tail[tail.rfind(_OGG_PAGE) :]
+
+
+def _is_one_short_stream(file: BinaryIO) -> bool:
+    """libsndfile stops after the first of several joined streams, without a word."""
+    if file.seek(0, io.SEEK_END) > _SHORT_OGG_BYTES:
+        return False
+    file.seek(0)
+    return file.read().count(_OGG_FIRST_PAGE) == 1
 
 
 def _is_complete(page: bytes) -> bool:
