@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +156,12 @@ def test_formulas_markup_and_escapes_stay_text(toy, folder):
         ("compare toy.csv --components 4,x", 2, "whole numbers"),
         ("train toy.csv -o silent.wav", 2, "would replace"),
         ("predict toy.utterkin silent.wav --false-accept 0.1", 2, "model of speakers"),
+        ("predict a.utterkin a.wav -o toy.utterkin", 2, "would replace a model"),
+        ("evaluate toy.csv --report toy.utterkin", 2, "would replace a model"),
+        ("evaluate toy.csv --report report.pdf", 2, "would not be a PDF"),
+        ("enroll toy.utterkin absent/a.flac silent.wav", 2, "name before"),
+        ("evaluate toy.utterkin", 1, "toy.utterkin is a model"),
+        ("search toy.utterkin silent.wav", 1, "is a model, not an index"),
         ("evaluate absent.csv", 1, "absent.csv"),
         ("evaluate toy.csv --label mood", 1, "no column 'mood'"),
         ("train toy.csv -o absent/model", 1, "no folder absent"),
@@ -226,3 +233,23 @@ def test_peoples_own_files_are_never_replaced(toy, tmp_path):
 def test_speaker_means_the_speaker_column_by_any_usual_name(toy):
     rows = [{"path": row["path"], "Speaker ID": row["speaker"]} for row in toy]
     assert len(utterkin.train(rows, label="speaker", recipe=QUICK).classes) == 6
+
+
+def test_an_index_or_notes_are_not_written_over_but_an_earlier_output_is(toy, tmp_path):
+    index, notes, labels = (tmp_path / name for name in ("an.index", "notes.txt", "labels.txt"))
+    sound = toy[0]["path"]
+    utterkin.index([row["path"] for row in toy[:9]], index)
+    notes.write_text("1. Ask about the microphone")
+    assert "would replace an index" in run("train", "toy.csv", "-o", index).err
+    assert "is an index, not a model" in run("info", index).err
+    assert "would replace text" in run("timeline", "toy.utterkin", sound, "-o", notes).err
+    for _ in range(2):
+        assert run("timeline", "toy.utterkin", sound, "-o", labels).status == 0
+
+
+def test_a_file_that_fails_while_it_is_resampled_leaves_nothing_on_stderr(tmp_path):
+    whole = write_sound(tmp_path / "a.wav", np.random.default_rng(0).normal(0, 0.1, 50_000), 44100)
+    (tmp_path / "cut.wav").write_bytes(Path(whole).read_bytes()[:60_000])
+    command = [sys.executable, "-m", "utterkin", "predict", "toy.utterkin", tmp_path / "cut.wav"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "truncated" in done.stdout and done.stderr == ""

@@ -38,7 +38,7 @@ def test_index_search_and_remove(toy, model, tmp_path):
     assert run("index", paths[2], "-o", index, "--remove").status == 1
     assert run("index", *paths, "-o", index, "--recipe", "fisher").status == 2
     refused = run("search", model, paths[0])
-    assert refused.status == 1 and "toy.utterkin is not an utterkin index" in refused.err
+    assert refused.status == 1 and "toy.utterkin is a model, not an index" in refused.err
 
 
 def test_timeline_prints_and_writes(model, talk, tmp_path):

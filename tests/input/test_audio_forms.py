@@ -146,7 +146,7 @@ def test_joined_ogg_streams_with_one_serial_number_are_both_read(plain, tmp_path
 
 def test_joined_streams_are_read_to_the_end_across_a_change_of_form(plain, tmp_path):
     for first, second in [("a.ogg", "b.ogg"), ("a.aac", "b.aac")]:
-        change = "-ar 44100 -ac 2" if second.endswith("aac") else ""
+        change = "-ar 44100 -ac 2"
         parts = encode(plain, tmp_path / first), encode(plain, tmp_path / second, change)
         samples = read(b"".join(part.read_bytes() for part in parts))
         assert len(samples) == pytest.approx(2 * len(EXPECTED), abs=3200)

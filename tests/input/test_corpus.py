@@ -116,3 +116,12 @@ def test_what_is_not_a_corpus(tmp_path):
     with pytest.raises(UsageError, match="not int"):
         read_corpus(7)
     assert len(read_corpus(tmp_path, labelled=False)) == 1
+
+
+def test_audio_with_no_header_is_not_left_out_in_silence(tmp_path):
+    for name in "abc":
+        (tmp_path / name).mkdir()
+    for name in "ab":
+        write(tmp_path / name / "1.wav", voice())
+    (tmp_path / "c" / "1.g722").write_bytes(bytes(range(200)))
+    assert any("1 file of audio with no header" in note for note in read_corpus(tmp_path).notes)

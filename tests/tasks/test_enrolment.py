@@ -185,3 +185,11 @@ def test_a_threshold_that_turns_most_people_away_says_so(people):
         "hard to tell from strangers"
         in utterkin.train(mixed, label="speaker", recipe=VOICES).voices.caveat
     )
+
+
+def test_enrolling_a_known_voice_under_a_new_name_is_pointed_out(model, caplog):
+    model.enroll("s3", takes(3))
+    model.enroll("stranger", takes(60))
+    assert "sound like" not in caplog.text
+    assert "15" in model.enroll(15, takes(3)).classes
+    assert "given for 15 sound like s3" in caplog.text

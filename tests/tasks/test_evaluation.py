@@ -190,3 +190,15 @@ def test_folds_that_overlap_are_not_timed_twice(toy):
     began = time.perf_counter()
     result = utterkin.evaluate(toy, folds="all")
     assert 0 < result.seconds < time.perf_counter() - began
+
+
+def test_a_perfect_score_still_has_an_interval(toy):
+    result = utterkin.evaluate(toy, folds=2)
+    assert result.accuracy == 1
+    exact = stats.binomtest(len(toy), len(toy)).proportion_ci()
+    assert_allclose([*result.interval.values()], [exact, exact])
+
+
+def test_figures_by_a_columns_name_are_refused(result):
+    with pytest.raises(utterkin.UsageError, match="group_names"):
+        result.by("speaker")

@@ -9,8 +9,9 @@ import utterkin
 from utterkin.cli import display
 from utterkin.cli import options as shared
 from utterkin.cli.explanations import explained_predictions
-from utterkin.cli.options import Audio, Json, ModelFile, check_outputs, option, taking
+from utterkin.cli.options import Audio, Json, ModelFile, option, taking
 from utterkin.cli.output import emit, write_predictions
+from utterkin.cli.overwriting import check_outputs
 
 ClosedSet = Annotated[bool, Option("--closed-set", help="Name someone, even for a stranger.")]
 

@@ -198,13 +198,15 @@ def model(trained: "Model", path: Path) -> None:
 
 
 def predictions(found: list["Prediction"], written_to: Path | None = None) -> None:
-    """All of them, or where they went to a file, those without an answer."""
+    """All of them, or where they went to a file, those that could not be scored."""
     rows = []
     for each in found:
         cut = "" if each.start is None and each.end is None else f" ({each.start or 0:g} s)"
+        if written_to and each.status in ("ok", "unknown"):
+            continue
         if each.status != "ok":
             rows.append((each.path + cut, f"[{each.status}]", each.reason or ""))
-        elif not written_to:
+        else:
             sure = percent(max(each.probabilities.values())) if each.probabilities else ""
             rows.append((each.path + cut, each.label or "", f"{sure} {each.form or ''}"))
     table((), rows, "<")

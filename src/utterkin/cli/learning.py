@@ -10,8 +10,9 @@ from typer import Argument, Exit, Option
 import utterkin
 from utterkin.cli import display
 from utterkin.cli import options as shared
-from utterkin.cli.options import Data, Json, check_outputs, option, split_options, taking
+from utterkin.cli.options import Data, Json, option, split_options, taking
 from utterkin.cli.output import emit, write_predictions
+from utterkin.cli.overwriting import check_outputs
 from utterkin.foundations.errors import UsageError
 
 Report = Annotated[Path | None, option("HTML", "Write a page of figures and mistakes here.")]
@@ -102,7 +103,7 @@ def train(
     **options: Any,
 ) -> None:
     """Train a model on all the recordings."""
-    check_outputs([output], _inputs(data, options))
+    check_outputs([output], _inputs(data, options), saving="a model")
     model = utterkin.train(data, **options)
     model.save(output)
     emit(json, model.info(), display.model, model, output)

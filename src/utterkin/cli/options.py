@@ -1,22 +1,13 @@
 """Options that several commands share, declared once as the parameters of a function."""
 
 import inspect
-import os
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Argument, Option
 
-from utterkin.foundations.errors import UsageError
-from utterkin.foundations.files import check_writable
-
 Command = TypeVar("Command", bound=Callable[..., None])
-
-_OUR_TEXTGRID = re.compile(rb'\nsize = 1\n.*name = "label"', re.DOTALL)
-_OUR_CSVS = (b"path,status,", b"start,end,status,")
-_SHEET = re.compile(rb".*[,;\t]", re.DOTALL)
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -137,36 +128,3 @@ def taking(*groups: Callable[..., None]) -> Callable[[Command], Command]:
         return command
 
     return extend
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
-    """Before the work, refuse an output that cannot be written or would replace the user's own."""
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for output in filter(None, outputs):
-        check_writable(output)
-        if os.path.realpath(output) in taken:
-            raise UsageError(f"Writing {output} would replace a file in use. Give another name.")
-        if output.is_file() and (what := _own_work(output)):
-            raise UsageError(f"Writing {output} would replace {what}. Give another name.")
-        if output.suffix.lower() == ".xlsx":
-            raise UsageError(f"{output} would not be a workbook. Write a .csv, which Excel opens.")
-        taken.add(os.path.realpath(output))
-
-
-def _own_work(path: Path) -> str | None:
-    """What a file is, if it is of a kind that people make and not one that a command wrote."""
-    from utterkin.input.corpora.folders import has_audio_suffix
-
-    with path.open("rb") as file:
-        head, suffix = file.read(512), path.suffix.lower()
-    if has_audio_suffix(path.name):
-        return "a recording"
-    if suffix == ".textgrid" and head and not _OUR_TEXTGRID.search(head):
-        return "annotations"
-    if (
-        suffix in (".csv", ".tsv", ".jsonl")
-        and _SHEET.match(head)
-        and not head.startswith(_OUR_CSVS)
-    ):
-        return "a sheet that utterkin did not write"
-    return "a recipe" if suffix == ".toml" else None

@@ -7,8 +7,9 @@ from typer import Argument, Exit, Option
 
 import utterkin
 from utterkin.cli import options as shared
-from utterkin.cli.options import Audio, Json, check_outputs, option, taking
+from utterkin.cli.options import Audio, Json, option, taking
 from utterkin.cli.output import emit
+from utterkin.cli.overwriting import check_outputs
 from utterkin.cli.screen import say, table
 from utterkin.foundations.errors import UsageError
 
@@ -41,7 +42,7 @@ def index(
     """Make recordings searchable, or add them to an index. No labels are needed."""
     from utterkin.tasks.search.index import index_with_changes
 
-    check_outputs([output], [*data, options["model"], options["recipe"]])
+    check_outputs([output], [*data, options["model"], options["recipe"]], saving="an index")
     if not remove:
         settings = cast("Indexing", options | {"channel": channel})
         opened, changes = index_with_changes(data, output, settings)

@@ -10,8 +10,9 @@ from typer import Argument
 import utterkin
 from utterkin.cli import options as shared
 from utterkin.cli.applying import ClosedSet
-from utterkin.cli.options import Json, ModelFile, check_outputs, option, taking
+from utterkin.cli.options import Json, ModelFile, option, taking
 from utterkin.cli.output import emit
+from utterkin.cli.overwriting import check_outputs
 from utterkin.cli.screen import percent, say, table
 from utterkin.foundations.errors import UsageError
 from utterkin.foundations.files import write_text

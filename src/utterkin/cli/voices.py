@@ -31,7 +31,10 @@ def enroll(
     **options: Any,
 ) -> None:
     """Add a person to a model of speakers, or more recordings of one."""
-    if os.path.isfile(name):  # noqa: PTH113  # Path.is_file raises on overlong names.
+    from utterkin.input.corpora.folders import has_audio_suffix
+
+    # Path.is_file raises on overlong names.
+    if os.path.isfile(name) or has_audio_suffix(name):  # noqa: PTH113
         raise UsageError(f"{name} is a file. Give the person's name before their recordings.")
     old, new = _change(model, lambda old: old.enroll(name, audio, channel=channel, **options))
     did = (

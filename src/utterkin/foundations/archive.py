@@ -12,6 +12,7 @@ import numpy as np
 
 from utterkin.foundations.errors import ModelFileError
 from utterkin.foundations.files import replacing
+from utterkin.foundations.saved import FIRST_MEMBER, saved_kind
 from utterkin.foundations.values import from_plain, to_plain
 
 Value = TypeVar("Value")
@@ -19,7 +20,7 @@ Value = TypeVar("Value")
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 8 * 2**30
 _MAX_JSON_BYTES = 2**28
-_HEADER, _VALUES = "utterkin.json", "values.json"
+_HEADER, _VALUES = "utterkin.json", FIRST_MEMBER
 
 
 def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
@@ -30,6 +31,8 @@ def write(path: str | os.PathLike[str], what: str, value: Any) -> None:
 
 def read(path: str | os.PathLike[str], what: str, cls: type[Value]) -> Value:
     """The value that `write` saved, or a ModelFileError that names the file and its fault."""
+    if saved_kind(path) == "an index":
+        raise ModelFileError(f"{path} is an index, not a {what}. Use it with search.")
     try:
         with Path(path).open("rb") as file:
             return read_from(file, str(path), what, cls)

@@ -3,7 +3,8 @@
 import logging
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -38,26 +39,36 @@ class _Bars:
 _shown: list[_Bars] = []  # at most one
 
 
-def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
-    """Yield `items` under a bar. Bars nest, and other threads' show only under the main one's."""
-    if not _shown and threading.current_thread() is threading.main_thread() and _on_a_terminal():
-        _shown.append(_Bars())
-    if (bars := next(iter(_shown), None)) is None:
-        yield from items
+@contextmanager
+def counting(what: str, total: int | None) -> Iterator[Callable[[], None]]:
+    """A bar, and the call that advances it from any thread. Bars nest, on the main thread."""
+    on_terminal = _shown or (sys.stderr is not None and sys.stderr.isatty())
+    if not on_terminal or threading.current_thread() is not threading.main_thread():
+        yield lambda: None
         return
+    if not _shown:
+        _shown.append(_Bars())
+    bars = _shown[0]
     task = bars.progress.add_task(what, total=total)
-    try:
-        for item in items:
-            yield item
+
+    def advance() -> None:
+        with suppress(KeyError):  # a thread may finish a step after another's has failed
             bars.progress.advance(task)
+
+    try:
+        yield advance
     finally:
         bars.progress.remove_task(task)
         if not bars.progress.tasks and bars in _shown:
             clear_bars()
 
 
-def _on_a_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
+def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+    """Yield `items` under a bar."""
+    with counting(what, total) as advance:
+        for item in items:
+            yield item
+            advance()
 
 
 def clear_bars() -> None:

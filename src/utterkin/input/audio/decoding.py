@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from numbers import Real
 from typing import Any, BinaryIO
 
@@ -9,16 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utterkin.foundations.errors import RecordingError
+from utterkin.input.audio import ogg
 from utterkin.input.audio.mixing import as_float
 from utterkin.input.audio.pieces import PIECE_VALUES, Piece, truncated
 from utterkin.input.limits import check_duration, check_form
 from utterkin.input.recording import FrameArray, Samples, Source, opened
 
-_OGG_PAGE = b"OggS\0"
-_OGG_PAGE_BYTES = 2**16
-_OGG_HEADER_BYTES = 27
-_OGG_FIRST_PAGE = _OGG_PAGE + b"\2"
-_SHORT_OGG_BYTES = 2**22
 _IMPOSTORS = {
     b"version https://git-lfs": "it is a Git LFS pointer, not the audio; run git lfs pull",
     b"\0\5\x16\7": "it is a macOS sidecar file, not the audio",
@@ -79,9 +76,12 @@ def _decode_file(file: BinaryIO, from_s: float) -> Iterator[Piece]:
         if head.startswith(libsndfile.SIGNATURES):
             yield from libsndfile.decode(file, head, from_s)
             return
-        if head.startswith(_OGG_PAGE):
-            complete = _is_complete(_last_ogg_page(file))
-            if complete and _is_one_short_stream(file):
+        if head.startswith(ogg.PAGE):
+            complete, links = ogg.is_complete(file), ogg.links(file)
+            if links and links[1:]:
+                yield from _end_to_end(links)
+                return
+            if links and complete:
                 yield libsndfile.decode_short_ogg(file)
                 return
     except libsndfile.Unsuited:
@@ -96,23 +96,12 @@ def _decode_file(file: BinaryIO, from_s: float) -> Iterator[Piece]:
         raise truncated(reached_s)
 
 
-def _last_ogg_page(file: BinaryIO) -> bytes:
-    file.seek(max(file.seek(0, io.SEEK_END) - _OGG_PAGE_BYTES, 0))
-    tail = file.read()
-    return tail[tail.rfind(_OGG_PAGE) :]
-
-
-def _is_one_short_stream(file: BinaryIO) -> bool:
-    """libsndfile stops after the first of several joined streams, without a word."""
-    if file.seek(0, io.SEEK_END) > _SHORT_OGG_BYTES:
-        return False
-    file.seek(0)
-    return file.read().count(_OGG_FIRST_PAGE) == 1
-
-
-def _is_complete(page: bytes) -> bool:
-    """Ogg states no length, but each page lists the sizes of its segments."""
-    if len(page) < _OGG_HEADER_BYTES:
-        return False
-    body = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
-    return len(page) >= body + sum(page[_OGG_HEADER_BYTES:body])
+def _end_to_end(links: list[bytes]) -> Iterator[Piece]:
+    """libsndfile stops after the first without a word, and FFmpeg at a change of channels."""
+    reached_s = 0.0
+    for link in links:
+        for piece in _decode_file(io.BytesIO(link), 0.0):
+            piece = replace(piece, first=round(reached_s * piece.rate))
+            reached_s = piece.end_s
+            check_duration(reached_s)
+            yield piece

@@ -44,7 +44,9 @@ def decode(file: BinaryIO) -> Iterator[Piece]:
     try:
         container = av.open(_Nameless(file), "r", **_OPENING)
     except av.FFmpegError as error:
-        raise RecordingError("it is not audio in a known format, or it is truncated") from error
+        raise RecordingError(
+            "it is not audio in a known format with a header, or it is truncated"
+        ) from error
     with container:
         try:
             yield from _joined(_frames(container))

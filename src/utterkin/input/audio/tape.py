@@ -30,7 +30,7 @@ class Tape:
         self._kept: deque[Piece | _Spilled] = deque()
         self._kept_bytes = 0
         self._spill: IO[bytes] | None = None
-        self._failure: RecordingError | None = None
+        self._failure: str | None = None  # not the error, whose traceback would hold a resampler
         self.reached_s = 0.0
 
     def play(self, start_s: float, end_s: float | None, next_start_s: float) -> Iterator[Piece]:
@@ -56,11 +56,11 @@ class Tape:
 
     def _advance(self) -> Piece | None:
         if self._failure:
-            raise RecordingError(str(self._failure))
+            raise RecordingError(self._failure)
         try:
             piece = next(self._pieces, None)
         except RecordingError as error:
-            self._failure = error
+            self._failure = str(error)
             raise
         if piece:
             self.reached_s = piece.end_s

@@ -17,6 +17,7 @@ _AUDIO_SUFFIX = re.compile(
     r"|web[ma]|mk[av]|wm[av]|amr|awb|3g[p2a]|mov|avi|ac3|wv|ape|mpe?g|flv)",
     re.I,
 )
+_HEADERLESS = re.compile(r"\.(raw|pcm|g72[2369]|gsm|[au]law|[au]l|sln\d*|vox)$", re.I)
 _AUDIO_CONTENT = re.compile(
     rb"R(IF[FX]|F64)....WAVE|fLaC|OggS|FORM....AIF|caff|NIST_1A|\.snd|ID3[\2-\4]|#!AMR"
     rb"|\xff[\xf1\xf2\xf3\xf9\xfa\xfb\xe2\xe3]|\x1aE\xdf\xa3|0&\xb2u|....ftyp(M4|mp4|iso|3gp|qt)",
@@ -33,6 +34,12 @@ def read_folder(folder: Path) -> Listing:
     arrays = [parts for parts in files if parts[-1].lower().endswith(".npy")]
     if found and arrays:
         notes.append(f"Left out {counted(len(arrays), '.npy file')} beside the audio in {folder}.")
+    rest = sorted(set(files) - set(found))
+    if bare := ["/".join(parts) for parts in rest if _HEADERLESS.search(parts[-1])]:
+        notes.append(
+            f"Left out {counted(len(bare), 'file')} of audio with no header, such as {bare[0]}."
+            " Convert such files to WAV with ffmpeg or sox."
+        )
     if not (found := found or arrays):
         others = f" It holds: {some('/'.join(parts) for parts in files)}." if files else ""
         raise DataError(" ".join([f"There are no recordings in {folder}.{others}", *notes]))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from utterkin.foundations.errors import DataError
+from utterkin.foundations.saved import saved_kind
 from utterkin.foundations.wording import counted, some
 from utterkin.input.corpora.listing import Listing
 from utterkin.input.recording import Recording
@@ -18,6 +19,8 @@ _Faults = list[tuple[int, str]]
 
 
 def read_manifest(path: Path) -> Listing:
+    if kind := saved_kind(path):
+        raise DataError(f"{path} is {kind}. Give a folder of recordings, or a manifest.")
     return _listing(read_sheet(path), path.absolute().parent)
 
 

@@ -73,6 +73,15 @@ def interval(resampled: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def binomial_interval(share: float, count: int) -> tuple[float, float]:
+    """Clopper and Pearson's, for a share of `count` independent recordings."""
+    from scipy.special import betaincinv
+
+    right, wrong = share * count, (1 - share) * count
+    low = betaincinv(right, wrong + 1, 0.025) if right else 0.0
+    return float(low), float(betaincinv(right + 1, wrong, 0.975) if wrong else 1.0)
+
+
 def reliability(confidence: Floats, right: Mask) -> Floats:
     """Share of recordings, mean confidence and accuracy, for ten bins of equal count."""
     bins = np.array_split(np.argsort(confidence, kind="stable"), min(_CALIBRATION_BINS, len(right)))

@@ -1,13 +1,13 @@
 """Training on one fold, and answering its held-out recordings."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
 from utterkin.foundations.errors import RecordingError
-from utterkin.foundations.progress import track
 from utterkin.frames.frameset import FrameSet
 from utterkin.tasks.evaluation.results import VoiceTrials
 from utterkin.tasks.evaluation.splits import Fold
@@ -41,14 +41,11 @@ class Outcome:
     trials: list[VoiceTrials]
 
 
-def outcomes_of(prepared: Prepared, fold: Fold) -> list[Outcome]:
+def outcomes_of(prepared: Prepared, fold: Fold) -> Iterator[Outcome]:
     """Of each recipe. Those with the same frames share vocabularies and codes."""
     spaces = {frames: prepared.workspace(frames, fold.training) for frames in set(prepared.frames)}
-    cells = list(zip(prepared.recipes, prepared.frames, strict=True))
-    return [
-        _outcome(prepared, fold, *spaces[frames], recipe)
-        for recipe, frames in (track(cells, "Recipes", len(cells)) if cells[1:] else cells)
-    ]
+    for recipe, frames in zip(prepared.recipes, prepared.frames, strict=True):
+        yield _outcome(prepared, fold, *spaces[frames], recipe)
 
 
 def _outcome(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from utterkin.foundations.arrays import Floats, Integers, Mask
+from utterkin.foundations.errors import UsageError
 from utterkin.input.recording import Recording
 from utterkin.tasks.evaluation import metrics
 from utterkin.tasks.evaluation.hindsight import Hindsight
@@ -85,6 +86,8 @@ class Evaluation:
 
     def by(self, names: tuple[str, ...]) -> dict[str, dict[str, float]]:
         """The figures of each fold or group, given `fold_names` or `group_names`."""
+        if isinstance(names, str) or len(names) != self.recordings:
+            raise UsageError("Give a name for each recording, as in result.by(result.group_names).")
         distinct, numbers = np.unique(names, return_inverse=True)
         figures = self.figures_of(self.terms(numbers))
         order = sorted(range(len(distinct)), key=lambda at: (len(distinct[at]), distinct[at]))
@@ -109,6 +112,9 @@ class Evaluation:
         if self.task == "regression":
             spread = np.abs(self.truth - np.median(self.truth)).mean()
             return figures | {"baseline": {"ccc": 0.0, "mae": float(spread)}}
+        for name, (low, high) in figures["interval"].items():
+            if low == high:  # as with no mistakes, where every draw is the same
+                figures["interval"][name] = list(metrics.binomial_interval(low, self.recordings))
         confusion = metrics.confusion(self.truth, self.predicted, len(self.classes))
         sizes, right = confusion.sum(axis=1), self.truth == self.predicted
         figures |= {

@@ -9,7 +9,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Integers
 from utterkin.foundations.compute import current
-from utterkin.foundations.progress import track
+from utterkin.foundations.progress import counting
 from utterkin.frames.extraction import Extraction
 from utterkin.learners.base import Svm
 from utterkin.tasks.evaluation.hindsight import Hindsight
@@ -42,26 +42,35 @@ def cross_validate(data: Data, recipes: Sequence[Recipe], options: Comparing) ->
     prepared = prepare(study, recipes, options)
     folds = split(study, options, prepared.groups, prepared.usable, seed)
     note_faults(study, folds, prepared.twins)
-
-    def test(fold: Fold) -> list[Outcome]:
-        found = outcomes_of(prepared, fold)
-        # Only the first fold's views are looked at again.
-        return found if fold is folds[0] else [replace(each, views=()) for each in found]
-
-    began = time.perf_counter()
-    tested = current().side_by_side(test, folds, min(len(folds), _folds_that_fit(prepared)))
-    outcomes = [list(own) for own in zip(*track(tested, "Folds", len(folds)), strict=True)]
-    # Folds overlap, so each recipe gets its share of the time that passed.
-    overlap = sum(found.seconds for own in outcomes for found in own) / (
-        time.perf_counter() - began
-    )
-    outcomes = [[replace(o, seconds=o.seconds / overlap) for o in own] for own in outcomes]
+    outcomes = _tested(prepared, folds)
     for caveat in (caveat for own in outcomes for found in own for caveat in found.caveats):
         study.note(caveat)
     sentence = meaning(study, folds)
     return [
         _pooled(prepared, recipe, frames.plan, found, sentence, options)
         for recipe, frames, found in zip(prepared.recipes, prepared.frames, outcomes, strict=True)
+    ]
+
+
+def _tested(prepared: Prepared, folds: list[Fold]) -> list[list[Outcome]]:
+    """For each recipe, its outcome on each fold."""
+
+    def test(fold: Fold) -> list[Outcome]:
+        found = []
+        for outcome in outcomes_of(prepared, fold):
+            # Only the first fold's views are looked at again.
+            found.append(outcome if fold is folds[0] else replace(outcome, views=()))
+            advance()
+        return found
+
+    began, most = time.perf_counter(), min(len(folds), _folds_that_fit(prepared))
+    with counting("Testing folds", len(folds) * len(prepared.recipes)) as advance:
+        by_fold = list(current().side_by_side(test, folds, most))
+    # Folds overlap, so each outcome gets its share of the time that passed.
+    overlap = sum(found.seconds for own in by_fold for found in own) / (time.perf_counter() - began)
+    return [
+        [replace(found, seconds=found.seconds / overlap) for found in own]
+        for own in zip(*by_fold, strict=True)
     ]
 
 

@@ -16,11 +16,12 @@ import numpy as np
 from utterkin.foundations import archive
 from utterkin.foundations.arrays import Floats, Integers
 from utterkin.foundations.errors import ModelFileError, UtterkinError
+from utterkin.foundations.saved import INDEX_MARK, saved_kind
 from utterkin.kernels.sketches import WORDS, Sketches
 from utterkin.tasks.search.space import Points, Space, Windows
 
 FORMAT_VERSION = 1
-_APPLICATION = int.from_bytes(b"uttk")
+_APPLICATION = int.from_bytes(INDEX_MARK)
 _PATIENCE_S = 60  # for another process's transaction
 _SPACE_PART_BYTES = 2**24
 _SCHEMA = (
@@ -202,6 +203,8 @@ def transaction(path: Path, *, write: bool = False, blank_ok: bool = False) -> I
             .startswith(_OUTSIDE_FAULTS)
         ):
             raise UtterkinError(f"Cannot use the index {path}: {error}.") from error
+        if saved_kind(path) == "a model":
+            raise ModelFileError(f"{path} is a model, not an index.") from error
         raise ModelFileError(f"{path} is not an utterkin index, or is damaged.") from error
 
 

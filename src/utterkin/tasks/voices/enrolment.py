@@ -4,6 +4,7 @@ The vocabularies, view weights and λ stay as trained. Only the machine is solve
 stored codes, and with it the calibration and the threshold for strangers.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -16,15 +17,15 @@ from utterkin.foundations.errors import DataError, RecordingError, UsageError
 from utterkin.foundations.progress import log
 from utterkin.foundations.wording import some
 from utterkin.frames.extraction import Batch
-from utterkin.frames.frameset import audible, frameset
+from utterkin.frames.frameset import FrameSet, audible, frameset
 from utterkin.input.corpora.sources import recordings
 from utterkin.input.sheets.cells import spelling_key, tidy
 from utterkin.learners.examples import Examples
 from utterkin.tasks.fitting.exact import solve
 from utterkin.tasks.options import AudioInput, checked_rate
-from utterkin.tasks.prediction import Status, failure_status, recording_scores
+from utterkin.tasks.prediction import Status, answer, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
-from utterkin.tasks.scorer import FittedView
+from utterkin.tasks.scorer import FittedView, row_scores
 from utterkin.tasks.voices.gallery import Gallery, StoredCodes
 from utterkin.tasks.voices.strangers import Voices, strangers_of
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from utterkin.tasks.model import Model
 
 _MOST_ROWS = 16_000
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def verify(
 
 
 def enroll(model: "Model", name: str, audio: AudioInput, channel: int | None) -> "Model":
-    gallery, name = _gallery(model), tidy(name)
+    gallery, name = _gallery(model), tidy(str(name))
     if not name:
         raise UsageError("The person needs a name.")
     names = {spelling_key(known): known for known in (name, *model.classes)}
@@ -103,6 +105,11 @@ def enroll(model: "Model", name: str, audio: AudioInput, channel: int | None) ->
         StoredCodes.joined([kept, *(part[v] for part in parts)])
         for v, kept in enumerate(gallery.codes)
     )
+    if other := _taken_for(model, frames, rows[copies == 0], name):
+        log.warning(
+            f"The recordings given for {name} sound like {other}, who is already enrolled. If that"
+            " is who speaks, forget the wrong name."
+        )
     grown = _solved(model, classes, Gallery(codes, examples))
     return replace(
         grown, neighbours=model.neighbours and model.neighbours.adding(grown, items, name)
@@ -121,6 +128,15 @@ def forget(model: "Model", name: str) -> "Model":
     return replace(
         shrunk, neighbours=model.neighbours and model.neighbours.without(model.classes[person])
     )
+
+
+def _taken_for(model: "Model", frames: FrameSet, rows: Integers, name: str) -> str | None:
+    """The other person, if there is one, whom the model names for nearly all of these rows."""
+    if _voices(model).strangers is None:
+        return None
+    scores = np.concatenate(list(frames.map(row_scores, rows, model.scorer)))
+    ((label, count),) = Counter(said["label"] for said in answer(model, scores)).most_common(1)
+    return label if label != name and count >= _NEARLY_ALL * len(rows) else None
 
 
 def _stored_codes(batch: Batch, rows: Integers, views: Sequence[FittedView]) -> list[StoredCodes]:
@@ -161,8 +177,8 @@ def _gallery(model: "Model") -> Gallery:
 
 
 def _person(model: "Model", name: str) -> int:
-    keys = [spelling_key(known) for known in model.classes]
+    name, keys = str(name), [spelling_key(known) for known in model.classes]
     if spelling_key(name) not in keys:
         nearest = get_close_matches(name, model.classes, n=len(model.classes), cutoff=0)
-        raise DataError(f"Nobody called {name!r} is enrolled. The model knows {some(nearest)}.")
+        raise DataError(f"Nobody called {name!r} is enrolled. The model knows {some(nearest, 12)}.")
     return keys.index(spelling_key(name))

@@ -1,0 +1,56 @@
+"""Refusing, before the work, an output that cannot be written or would replace the user's own."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from utterkin.foundations.errors import UsageError
+from utterkin.foundations.files import check_writable
+from utterkin.foundations.saved import saved_kind
+
+_OUR_TEXTGRID = re.compile(rb'\nsize = 1\n.*name = "label"', re.DOTALL)
+_OUR_CSVS = (b"path,status,", b"start,end,status,")
+_SHEET = re.compile(rb".*[,;\t]", re.DOTALL)
+_OUR_TEXT = re.compile(
+    rb"\d+\.\d{6}\t|path,status,|start,end,status,|SPEAKER |\[|File type|<!doctype", re.I
+)
+_NOT_WRITTEN = {".xlsx": "a workbook. Write a .csv, which Excel opens", ".pdf": "a PDF file"}
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[str | Path | None], saving: str | None = None
+) -> None:
+    """A model or an index may be replaced only by a command that is `saving` the same."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for output in filter(None, outputs):
+        check_writable(output)
+        if os.path.realpath(output) in taken:
+            raise UsageError(f"Writing {output} would replace a file in use. Give another name.")
+        what = saved_kind(output) or (output.is_file() and _own_work(output))
+        if what and what != saving:
+            raise UsageError(f"Writing {output} would replace {what}. Give another name.")
+        if promised := _NOT_WRITTEN.get(output.suffix.lower()):
+            raise UsageError(f"{output} would not be {promised}.")
+        taken.add(os.path.realpath(output))
+
+
+def _own_work(path: Path) -> str | None:
+    """What a file is, if it is of a kind that people make and not one that a command wrote."""
+    from utterkin.input.corpora.folders import has_audio_suffix
+
+    with path.open("rb") as file:
+        head, suffix = file.read(512), path.suffix.lower()
+    if has_audio_suffix(path.name):
+        return "a recording"
+    if suffix == ".textgrid" and head and not _OUR_TEXTGRID.search(head):
+        return "annotations"
+    if (
+        suffix in (".csv", ".tsv", ".jsonl")
+        and _SHEET.match(head)
+        and not head.startswith(_OUR_CSVS)
+    ):
+        return "a sheet that utterkin did not write"
+    if suffix == ".txt" and head and not _OUR_TEXT.match(head):
+        return "text that utterkin did not write"
+    return "a recipe" if suffix == ".toml" else None
