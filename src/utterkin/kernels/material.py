@@ -19,6 +19,7 @@ from utterkin.frames.features import Features, Scaler
 from utterkin.frames.frameset import FrameSet
 from utterkin.frames.sequences import Sequences
 from utterkin.kernels.base import Coder, whole_statistics
+from utterkin.kernels.packing import is_packed
 from utterkin.vocabularies.codebook import Codebook, fit_codebook
 from utterkin.vocabularies.mixture import Mixture, adapted_means, fit_mixture
 from utterkin.vocabularies.sample import Sample
@@ -58,7 +59,9 @@ class ScaledFeatures:
             if out is None:
                 shape = (len(rows), *part.shape[1:])
                 out = namespace(part).empty(shape, dtype=part.dtype, device=part.device)
-            out[at : at + len(part)] = part
+            # NumPy copies records field by field, slowly and under the interpreter lock.
+            kind = np.uint8 if is_packed(part) else part.dtype
+            out[at : at + len(part)].view(kind)[...] = part.view(kind)
             at += len(part)
         return out
 

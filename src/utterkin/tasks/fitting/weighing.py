@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from utterkin.foundations.arrays import namespace
+from utterkin.foundations.arrays import like, namespace
 from utterkin.kernels.comparisons import gram
 from utterkin.learners.base import Ridge
 from utterkin.learners.weights import learn_weights, variance
@@ -27,9 +27,9 @@ def weigh(
     ]
     grams = [gram(view.coder.comparison, work.codes(view, sample)) for view in views]
     scales = [1 / variance(kernel) for kernel in grams]
-    unit = namespace(grams[0]).stack(
-        [scale * kernel for scale, kernel in zip(scales, grams, strict=True)]
-    )
+    unit = namespace(grams[0]).stack(grams)
+    del grams
+    unit *= like(unit, np.array(scales)[:, None, None])
     priors = np.array([view.weight for view in recipe.views])
     shares, penalty = learn_weights(unit, priors, work.examples[sample].renumbered(), settings)
     return [
