@@ -20,7 +20,7 @@ from utterkin.foundations.compute import Compute, Result
 from utterkin.foundations.places.blas import single_threaded_blas
 
 _WORTH_STARTING_S = 3.0  # of work ahead; a process takes about half a second to start
-_MOST_PROCESSES = 7  # each holds about 250 MB
+_MOST_PROCESSES = 7  # each holds about 200 MB
 _TIMED_BLOCKS = 8
 
 _Call = tuple[Callable[..., Any], tuple[Any, ...]]
