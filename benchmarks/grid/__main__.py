@@ -79,7 +79,7 @@ HEADER = ("Work", "Input", "Command", "Peak memory", "Python, warm", "Decoding",
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.grid", description=__doc__)
     parser.add_argument("speech", type=Path, help="a folder with a subfolder for each of 5 voices")
-    parser.add_argument("folder", type=Path, help="where to keep the 6 GB cut from it")
+    parser.add_argument("folder", type=Path, help="where to keep the 3.3 GB cut from it")
     parser.add_argument("--only", action="append", choices=WORK, help="may be repeated")
     given = parser.parse_args()
     speech, folder = given.speech.resolve(), given.folder.resolve()
