@@ -32,7 +32,7 @@ from utterkin.tasks.fitting.choice import fit
 from utterkin.tasks.fitting.workspace import Workspace
 from utterkin.tasks.options import Learning, running
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import FittedView, row_scores
+from utterkin.tasks.scorer import FittedView, scores_of
 
 __all__ = ["SequenceClassifier", "SequenceEncoder", "SequenceKernel"]
 
@@ -141,8 +141,7 @@ class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[m
     def _scores(self, X: Collection) -> Floats:
         with self._running():
             frames = self._new_frames(X)
-            rows = np.arange(len(frames.rows))
-            return np.concatenate(list(frames.map(row_scores, rows, self.scorer_)))
+            return scores_of(frames, np.arange(len(frames.rows)), self.scorer_)
 
 
 class _SequenceTransformer(

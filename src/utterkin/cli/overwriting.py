@@ -12,9 +12,7 @@ from utterkin.foundations.saved import saved_kind
 _OUR_TEXTGRID = re.compile(rb'\nsize = 1\n.*name = "label"', re.DOTALL)
 _OUR_CSVS = (b"path,status,", b"start,end,status,")
 _SHEET = re.compile(rb".*[,;\t]", re.DOTALL)
-_OUR_TEXT = re.compile(
-    rb"\d+\.\d{6}\t|path,status,|start,end,status,|SPEAKER |\[|File type|<!doctype", re.I
-)
+_OUR_TEXT = re.compile(rb"\d+\.\d{6}\t|SPEAKER |\[|File type|<!doctype", re.I)
 _NOT_WRITTEN = {".xlsx": "a workbook. Write a .csv, which Excel opens", ".pdf": "a PDF file"}
 
 
@@ -45,12 +43,9 @@ def _own_work(path: Path) -> str | None:
         return "a recording"
     if suffix == ".textgrid" and head and not _OUR_TEXTGRID.search(head):
         return "annotations"
-    if (
-        suffix in (".csv", ".tsv", ".jsonl")
-        and _SHEET.match(head)
-        and not head.startswith(_OUR_CSVS)
-    ):
+    is_our_csv = head.startswith(_OUR_CSVS)
+    if suffix in (".csv", ".tsv", ".jsonl") and _SHEET.match(head) and not is_our_csv:
         return "a sheet that utterkin did not write"
-    if suffix == ".txt" and head and not _OUR_TEXT.match(head):
+    if suffix == ".txt" and head and not (is_our_csv or _OUR_TEXT.match(head)):
         return "text that utterkin did not write"
     return "a recipe" if suffix == ".toml" else None

@@ -37,10 +37,11 @@ def _evened(labels: Integers, groups: Integers, count: int) -> Integers:
     classes = np.unique(labels, return_inverse=True)[1]
     counts = np.zeros((groups.max() + 1, classes.max() + 1))
     np.add.at(counts, (groups, classes), 1)
+    totals = counts.sum(axis=0)
     held, folds = np.zeros((count, counts.shape[1])), np.empty(len(counts), np.int64)
     for group in np.argsort(-counts.std(axis=1), kind="stable"):
-        trials = held + np.eye(count)[:, :, None] * counts[group]
-        unevenness = (trials / counts.sum(axis=0)).std(axis=1).mean(axis=1)
+        trials = (held + joins[:, None] * counts[group] for joins in np.eye(count))
+        unevenness = [(trial / totals).std(axis=0).mean() for trial in trials]
         best, sizes = 0, held.sum(axis=1)
         for fold, own in enumerate(unevenness):
             ties = math.isclose(own, unevenness[best], rel_tol=1e-5, abs_tol=1e-8)

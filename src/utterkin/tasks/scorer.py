@@ -7,7 +7,7 @@ import numpy as np
 
 from utterkin.foundations.arrays import Array, Floats, Integers, indices_by, to_numpy
 from utterkin.frames.extraction import Batch, Rows
-from utterkin.frames.frameset import audible
+from utterkin.frames.frameset import FrameSet, audible
 from utterkin.kernels.base import Coder
 from utterkin.kernels.comparisons import summed_gram
 from utterkin.kernels.material import ScaledFeatures, encode
@@ -89,6 +89,10 @@ def kernel_of(views: Sequence[FittedView], codes: Sequence[Array]) -> Array:
 def row_scores(batch: Batch, rows: Integers, scorer: Scorer) -> Floats:
     scores: Floats = scorer.bias + sum(t.scores(t.view.encode(batch, rows)) for t in scorer.terms)
     return scores
+
+
+def scores_of(frames: FrameSet, rows: Integers, scorer: Scorer) -> Floats:
+    return np.concatenate(list(frames.map(row_scores, rows, scorer)))
 
 
 def pool(scores: Floats, rows: Rows) -> tuple[Integers, Floats]:

@@ -82,9 +82,8 @@ def _frames(container: Any) -> Iterator[tuple[Floats, int]]:
             bad += not track.codec_context.name.startswith("amr")
             if latest:
                 # Silence keeps later times in place.
-                shape = round(min(length_s, 1) * latest[1]), latest[0].shape[1]
-                yield np.zeros(shape, np.float32), latest[1]
-                clock_s += shape[0] / latest[1]
+                yield from _silence(min(length_s, 1), latest[0].shape[1], latest[1])
+                clock_s += min(length_s, 1)
             continue
         for frame in frames:
             latest = _samples(frame), frame.sample_rate

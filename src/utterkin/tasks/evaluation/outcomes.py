@@ -16,7 +16,7 @@ from utterkin.tasks.model import Model
 from utterkin.tasks.prediction import Prediction, answer, recording_scores
 from utterkin.tasks.preparation import Prepared
 from utterkin.tasks.recipe import Recipe
-from utterkin.tasks.scorer import FittedView, pool, row_scores
+from utterkin.tasks.scorer import FittedView, pool, scores_of
 from utterkin.tasks.study import Study
 from utterkin.tasks.training import caveats, fit_model
 
@@ -90,7 +90,7 @@ def _test_scores(
         )
         found = {at: own for at, own in again if not isinstance(own, RecordingError)}
     if len(rows := rows[~np.isin(frames.rows["owner"][rows], list(found))]):
-        scores = np.concatenate(list(frames.map(row_scores, rows, model.scorer)))
+        scores = scores_of(frames, rows, model.scorer)
         found.update(zip(*pool(scores, frames.rows[rows]), strict=True))
     return np.array(sorted(found)), np.stack([found[at] for at in sorted(found)])
 

@@ -25,7 +25,7 @@ from utterkin.tasks.fitting.exact import solve
 from utterkin.tasks.options import AudioInput, checked_rate
 from utterkin.tasks.prediction import Status, answer, failure_status, recording_scores
 from utterkin.tasks.preparation import parted
-from utterkin.tasks.scorer import FittedView, row_scores
+from utterkin.tasks.scorer import FittedView, scores_of
 from utterkin.tasks.voices.gallery import Gallery, StoredCodes
 from utterkin.tasks.voices.strangers import Voices, strangers_of
 
@@ -134,7 +134,7 @@ def _taken_for(model: "Model", frames: FrameSet, rows: Integers, name: str) -> s
     """The other person, if there is one, whom the model names for nearly all of these rows."""
     if _voices(model).strangers is None:
         return None
-    scores = np.concatenate(list(frames.map(row_scores, rows, model.scorer)))
+    scores = scores_of(frames, rows, model.scorer)
     ((label, count),) = Counter(said["label"] for said in answer(model, scores)).most_common(1)
     return label if label != name and count >= _NEARLY_ALL * len(rows) else None
 
