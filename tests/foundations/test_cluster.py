@@ -4,8 +4,10 @@ import itertools
 import os
 import time
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from utterkin.foundations.errors import UtterkinError
 from utterkin.foundations.places import cluster as ours
@@ -42,6 +44,22 @@ def test_workers_that_join_later_are_kept_busy(monkeypatch):
         client.wait_for_workers(3)
         assert next(results) == 1
     assert next(blocks) == 2 + 3 * 8
+
+
+def test_a_task_gets_one_blas_thread_whatever_its_worker_has():
+    def threads(_):
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    # As for a worker without a nanny, to which Dask gives no limit.
+    unlimited = {"OPENBLAS_NUM_THREADS": "2", "MKL_NUM_THREADS": "2", "OMP_NUM_THREADS": "2"}
+    with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ": unlimited}),
+        mock.patch.dict(os.environ),
+        local_client(processes=True) as client,
+        running_on(scheduler=client) as compute,
+    ):
+        (found,) = compute.map(threads, [0])
+    assert found <= {1}
 
 
 def test_a_worker_that_cannot_import_utterkin_is_a_clear_error():

@@ -5,16 +5,11 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
 
 from utterkin.foundations.compute import current, in_blocks
 from utterkin.foundations.errors import UsageError, UtterkinError, require
 from utterkin.foundations.places.placement import running_on
 from utterkin.foundations.places.threads import Threads
-
-
-def blas_threads():
-    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
 
 def test_results_keep_their_order_when_blocks_finish_out_of_it():
@@ -43,15 +38,6 @@ def test_an_error_in_a_block_reaches_the_caller():
 def test_work_inside_a_block_runs_in_place_and_so_cannot_starve_the_pool():
     with running_on(1) as compute:
         assert list(compute.map(lambda n: sum(current().map(abs, range(n))), [3, 4])) == [3, 6]
-
-
-def test_blas_gets_one_thread_and_is_given_back():
-    with running_on(1):
-        pass
-    before = blas_threads()
-    with running_on(1):
-        assert 1 in blas_threads()
-    assert blas_threads() == before
 
 
 def test_no_jobs_is_a_mistake():

@@ -9,6 +9,7 @@ from typing import Any
 from starlette.requests import Request
 
 from utterkin.foundations.errors import DataError
+from utterkin.foundations.places.blas import blas_threads
 from utterkin.server.hearing import Heard, TooLongError, hear
 from utterkin.server.limits import Limits
 from utterkin.server.replies import Reply, refusal
@@ -36,7 +37,8 @@ class Queue:
 
     def _reply(self, upload: Upload, channel: int | None, question: Question) -> Reply:
         try:
-            return Reply(question(hear(upload, channel, self._limits.seconds)))
+            with blas_threads(1):  # mixing channels is a product too
+                return Reply(question(hear(upload, channel, self._limits.seconds)))
         except DataError as error:
             reply = refusal(
                 413 if isinstance(error, TooLongError) else 422, str(error), upload.name

@@ -13,6 +13,7 @@ from typing import Any
 
 from utterkin.foundations.compute import Compute, Result
 from utterkin.foundations.errors import UtterkinError, require
+from utterkin.foundations.places.blas import blas_threads
 from utterkin.foundations.places.threads import Threads
 from utterkin.foundations.version import VERSION
 
@@ -151,7 +152,8 @@ def _reporting_losses() -> Iterator[None]:
 
 def _run(call: tuple[Callable[..., Result], tuple[Any, ...]], block: Any) -> Result:
     work, shared = call
-    return work(block, *shared)
+    with blas_threads(1):  # Dask sees to this only for a worker that has a nanny.
+        return work(block, *shared)
 
 
 def _version() -> str:

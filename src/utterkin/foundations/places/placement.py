@@ -7,7 +7,7 @@ from typing import Any
 
 from utterkin.foundations.compute import Compute, arranged, current, using
 from utterkin.foundations.errors import UsageError
-from utterkin.foundations.places.blas import single_threaded_blas
+from utterkin.foundations.places.blas import blas_threads
 from utterkin.foundations.places.threads import Threads
 
 
@@ -19,7 +19,7 @@ def running_on(
     if (jobs, device, scheduler) == (None, None, None) and arranged():
         yield current()
         return
-    with closing(_place(jobs, device, scheduler)) as compute, single_threaded_blas, using(compute):
+    with closing(_place(jobs, device, scheduler)) as compute, blas_threads(1), using(compute):
         yield compute
 
 

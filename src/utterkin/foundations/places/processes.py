@@ -17,7 +17,7 @@ from statistics import median
 from typing import Any
 
 from utterkin.foundations.compute import Compute, Result
-from utterkin.foundations.places.blas import single_threaded_blas
+from utterkin.foundations.places.blas import blas_threads
 
 _WORTH_STARTING_S = 3.0  # of work ahead; a process takes about half a second to start
 _MOST_PROCESSES = 7  # each holds about 200 MB
@@ -118,7 +118,7 @@ def _serve() -> None:
     gc.set_threshold(200_000)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints is taken for a reply
-    with single_threaded_blas:
+    with blas_threads(1):
         while True:
             call, block = pickle.load(sys.stdin.buffer)
             if call:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from utterkin.foundations.compute import Compute, Item, Result, using
+from utterkin.foundations.places.blas import limit_pool_thread
 from utterkin.foundations.places.processes import Readers
 from utterkin.foundations.places.spill import Store, loaded
 
@@ -19,7 +20,7 @@ class Threads(Compute):
 
     def __init__(self, jobs: int, within: Compute | None = None) -> None:
         self.jobs, self._store, self._closed = jobs, Store(), False
-        self._pool = ThreadPoolExecutor(jobs, "utterkin")
+        self._pool = ThreadPoolExecutor(jobs, "utterkin", limit_pool_thread)
         self._unfinished: set[Future[None]] = set()
         self._within = within or _Sharing(self)
         self._readers = Readers(self)
