@@ -26,7 +26,8 @@ def exact(gram, examples, ridge):
 
 def nystrom(gram, landmarks, examples, folds, ridge, block=7):
     own = gram[np.ix_(landmarks, landmarks)]
-    blocks = (gram[at : at + block, landmarks] for at in range(0, len(gram), block))
+    others = np.delete(gram, landmarks, axis=0)
+    blocks = (others[at : at + block, landmarks] for at in range(0, len(others), block))
     return fit_nystrom(own, own, landmarks, blocks, examples, examples.weights(), folds, ridge)
 
 
@@ -87,12 +88,10 @@ def test_nystrom_at_full_rank_is_the_exact_machine(seed):
 
 def test_a_few_landmarks_that_span_the_kernel_learn_from_every_row():
     points, examples = clouds(rows=9000, groups=30)
-    landmarks, folds = np.arange(40), inner_folds(examples, 0)
+    landmarks, folds = np.arange(7, 9000, 225), inner_folds(examples, 0)
     cross = points @ points[landmarks].T
-    blocks = np.array_split(cross, 70)
-    found = fit_nystrom(
-        cross[:40], cross[:40], landmarks, blocks, examples, examples.weights(), folds, 1.0
-    )
+    own, blocks = cross[landmarks], np.array_split(np.delete(cross, landmarks, axis=0), 70)
+    found = fit_nystrom(own, own, landmarks, blocks, examples, examples.weights(), folds, 1.0)
     expected = stock(points, examples, 1.0).predict(points)
     assert_allclose(cross @ found.coefficients + found.bias, expected, atol=1e-4)
 

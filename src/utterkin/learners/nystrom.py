@@ -6,6 +6,7 @@ by fold, so that leaving a fold out needs no second pass.
 """
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -24,34 +25,36 @@ def fit_nystrom(
     landmark_gram: Array,
     landmark_rows: Array,
     landmarks: Integers,
-    kernel_rows: Iterable[Array],
+    other_rows: Iterable[Array],
     examples: Examples,
     weights: Floats,
     folds: Integers,
     ridge: float,
 ) -> Solution:
-    """`kernel_rows` yields each row's kernel with the landmarks, in order and in any blocks.
-
-    Held-out scores are given for the landmarks, whose own such rows are `landmark_rows`.
+    """`landmark_rows` is the landmarks' kernel with the landmarks, and `other_rows` yields that of
+    every other row, in order and in any blocks. Held-out scores are given for the landmarks.
     """
     xp, rank = namespace(landmark_gram), len(landmarks)
     centre = xp.mean(landmark_rows, axis=0, dtype=xp.float64)
     middle = 0.0 if examples.values is None else examples.values.mean()
 
-    def features(kernel: Array) -> Array:
-        return xp.concat([kernel - centre, like(centre, np.ones((len(kernel), 1)))], axis=1)
-
-    # For each fold, Φᵀ W Φ and Φᵀ W Y side by side.
+    # For each fold, Φᵀ W Φ and Φᵀ W Y side by side. Φ's last column is ones, for the bias.
     shape = (rank + 1, rank + 1 + examples.outputs)
     sums = {f: xp.zeros(shape, dtype=xp.float64, device=centre.device) for f in np.unique(folds)}
     strips, start = [slice(at, min(at + _STRIP, rank + 1)) for at in range(0, rank + 1, _STRIP)], 0
-    for blocks in in_blocks(kernel_rows, len, _BLOCK_ROWS):
-        kernel = xp.concat(blocks)
-        rows, start = start + np.arange(len(kernel)), start + len(kernel)
+    order = np.concatenate([landmarks, np.delete(np.arange(len(examples)), landmarks)])
+    for kernel in chain(
+        (landmark_rows[at : at + _BLOCK_ROWS] for at in range(0, rank, _BLOCK_ROWS)),
+        map(xp.concat, in_blocks(other_rows, len, _BLOCK_ROWS)),
+    ):
+        rows, start = order[start : start + len(kernel)], start + len(kernel)
         for fold in np.unique(folds[rows]):
             chosen = folds[rows] == fold
-            targets = like(centre, examples.targets(rows[chosen]) - middle)
-            both = xp.concat([features(kernel[beside(kernel, chosen)]), targets], axis=1)
+            both = xp.empty((int(chosen.sum()), shape[1]), dtype=xp.float64, device=centre.device)
+            both[:, :rank] = kernel[beside(kernel, chosen)]
+            both[:, :rank] -= centre
+            both[:, rank] = 1
+            both[:, rank + 1 :] = like(both, examples.targets(rows[chosen]) - middle)
             both *= like(both, np.sqrt(weights[rows[chosen], None]))
             list(on_this_machine().map(_add_strip, strips, both, sums[fold]))
     jitter = _JITTER * float(xp.linalg.trace(landmark_gram)) / rank
@@ -71,7 +74,8 @@ def fit_nystrom(
     held_out = np.full((rank, examples.outputs), np.nan)
     for fold in set(folds[landmarks].tolist()) - {ALWAYS_TRAINED}:
         left_out = folds[landmarks] == fold
-        held_out[left_out] = to_numpy(features(landmark_rows[left_out]) @ solve(fold))
+        solved = solve(fold)
+        held_out[left_out] = to_numpy((landmark_rows[left_out] - centre) @ solved[:-1] + solved[-1])
     solved = solve(None)
     bias = middle + to_numpy(solved[-1] - centre @ solved[:-1])
     return Solution(like(landmark_gram, solved[:-1]), bias, held_out + middle)

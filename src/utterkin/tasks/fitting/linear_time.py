@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -31,16 +32,17 @@ def fit_linear_time(
         folds[person_folds(examples, parts, work.seed) == 0] = INNER_FOLDS
     weights = examples.weights(settings.copy_weight)
 
-    def kernel_rows() -> Iterator[Array]:
-        blocks = work.frames.map(_against_landmarks, work.rows, views, codes)
+    def other_rows() -> Iterator[Array]:
+        blocks = work.frames.map(_against_landmarks, np.delete(work.rows, landmarks), views, codes)
         return track(blocks, "Learning", len(work.frames.batches))
 
-    solution = fit_nystrom(own, own, landmarks, kernel_rows(), examples, weights, folds, penalty)
+    solution = fit_nystrom(own, own, landmarks, other_rows(), examples, weights, folds, penalty)
     normalised = None
     if work.units is not None:
-        means = _unit_means(kernel_rows(), work.units)
-        centred = own - like(own, means[work.units[landmarks]])
-        rows = _less(kernel_rows(), means, work.units)
+        own_units, other_units = work.units[landmarks], np.delete(work.units, landmarks)
+        means = _unit_means(chain([own], other_rows()), np.concatenate([own_units, other_units]))
+        centred = own - like(own, means[own_units])
+        rows = _less(other_rows(), means, other_units)
         normalised = fit_nystrom(own, centred, landmarks, rows, examples, weights, folds, penalty)
     as_stranger = (folds[landmarks] == INNER_FOLDS)[:, None]
     strangers = np.where(as_stranger, solution.held_out, np.nan) if people else None
