@@ -63,3 +63,33 @@ def test_predict_explains(model, toy):
     words = run("predict", model, toy[0]["path"], "--explain").words
     assert "log odds of fall over" in words and "Spoke for it (estimates)" in words
     assert f"Nearest 1.00 fall {toy[0]['path']}" in words
+
+
+ANNOTATIONS = {
+    "labels.txt": "0.500000\t1.250000\tmine\n",  # as Audacity exports them
+    "reference.rttm": "SPEAKER talk 1 0.5 0.75 <NA> <NA> mine <NA> <NA>\n",
+}
+
+
+@pytest.mark.parametrize("suffix", ["TextGrid", "txt", "rttm", "csv", "json"])
+def test_each_corrected_timeline_is_kept_when_it_is_made_again(model, talk, tmp_path, suffix):
+    output = tmp_path / f"spans.{suffix}"
+    for _ in range(2):
+        assert run("timeline", model, talk, "-o", output).status == 0
+    fresh = output.read_bytes()
+    assert not list(tmp_path.glob("*.bak"))
+    corrections = [fresh.replace(b"rise", word) for word in (b"first", b"second")]
+    for number, corrected in enumerate(corrections, 1):
+        output.write_bytes(corrected)
+        done = run("timeline", model, talk, "-o", output, "--json")
+        assert done.json and f"{output.name}.{number}.bak" in done.err
+        assert output.read_bytes() == fresh
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("*.bak"))] == corrections
+
+
+@pytest.mark.parametrize("name", ANNOTATIONS)
+def test_annotations_that_look_like_a_timeline_are_never_lost(model, talk, tmp_path, name):
+    (tmp_path / name).write_text(ANNOTATIONS[name])
+    assert "would replace a timeline" in run("predict", model, talk, "-o", tmp_path / name).err
+    assert run("timeline", model, talk, "-o", tmp_path / name).status == 0
+    assert (tmp_path / f"{name}.1.bak").read_text() == ANNOTATIONS[name]

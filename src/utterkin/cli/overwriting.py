@@ -10,16 +10,16 @@ from utterkin.foundations.files import check_writable
 from utterkin.foundations.saved import saved_kind
 
 _OUR_TEXTGRID = re.compile(rb'\nsize = 1\n.*name = "label"', re.DOTALL)
-_OUR_CSVS = (b"path,status,", b"start,end,status,")
+_TIMELINE = re.compile(rb"start,end,status,|\d+\.\d{6}\t|SPEAKER |File type")
 _SHEET = re.compile(rb".*[,;\t]", re.DOTALL)
-_OUR_TEXT = re.compile(rb"\d+\.\d{6}\t|SPEAKER |\[|File type|<!doctype", re.I)
+_OUR_TEXT = re.compile(rb"\[|<!doctype", re.I)
 _NOT_WRITTEN = {".xlsx": "a workbook. Write a .csv, which Excel opens", ".pdf": "a PDF file"}
 
 
 def check_outputs(
     outputs: Iterable[Path | None], inputs: Iterable[str | Path | None], saving: str | None = None
 ) -> None:
-    """A model or an index may be replaced only by a command that is `saving` the same."""
+    """A model, an index or a timeline is replaced only by a command that is `saving` the same."""
     taken = {os.path.realpath(path) for path in inputs if path}
     for output in filter(None, outputs):
         check_writable(output)
@@ -34,7 +34,7 @@ def check_outputs(
 
 
 def _own_work(path: Path) -> str | None:
-    """What a file is, if it is of a kind that people make and not one that a command wrote."""
+    """What a file is, if it is of a kind that people make or correct."""
     from utterkin.input.corpora.folders import has_audio_suffix
 
     with path.open("rb") as file:
@@ -43,7 +43,9 @@ def _own_work(path: Path) -> str | None:
         return "a recording"
     if suffix == ".textgrid" and head and not _OUR_TEXTGRID.search(head):
         return "annotations"
-    is_our_csv = head.startswith(_OUR_CSVS)
+    if _TIMELINE.match(head) or (suffix == ".rttm" and head):
+        return "a timeline"
+    is_our_csv = head.startswith(b"path,status,")
     if suffix in (".csv", ".tsv", ".jsonl") and _SHEET.match(head) and not is_our_csv:
         return "a sheet that utterkin did not write"
     if suffix == ".txt" and head and not (is_our_csv or _OUR_TEXT.match(head)):

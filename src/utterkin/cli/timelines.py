@@ -15,7 +15,8 @@ from utterkin.cli.output import emit
 from utterkin.cli.overwriting import check_outputs
 from utterkin.cli.screen import percent, say, table
 from utterkin.foundations.errors import UsageError
-from utterkin.foundations.files import write_text
+from utterkin.foundations.files import backed_up, write_text
+from utterkin.foundations.progress import log
 from utterkin.foundations.wording import counted
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def timeline(
     """Label a long recording span by span, with silence and strangers marked."""
     from utterkin.tasks.timeline.formats import checked_format, format_of, format_timeline
 
-    check_outputs([output], [model, audio])
+    check_outputs([output], [model, audio], saving="a timeline")
     form = checked_format(form) if form else format_of(output) if output else None
     if json and not output and form not in (None, "json"):
         raise UsageError(f"--json and --format {form} cannot both be printed. Add -o FILE.")
@@ -51,6 +52,9 @@ def timeline(
     )
     text = format_timeline(spans, form, name=Path(audio).stem) if form else ""
     if output:
+        # Nothing tells our own timeline from one that was corrected, or made in Audacity.
+        if backup := backed_up(output, text):
+            log.warning(f"The earlier {output.name} differs, and is kept as {backup}.")
         write_text(output, text)
     if form and not output:
         sys.stdout.buffer.write(text.encode())  # Windows would redirect it in a code page.

@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves the earlier one whole."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterator
@@ -56,7 +57,21 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
+        file.write(_encoded(text))
+
+
+def backed_up(path: str | os.PathLike[str], text: str) -> Path | None:
+    """A numbered copy of what `path` holds, if writing `text` there would lose anything."""
+    target = Path(path)
+    with _writing(path):
+        if not target.is_file() or target.read_bytes() in (b"", _encoded(text)):
+            return None
+        names = (target.with_name(f"{target.name}.{n}.bak") for n in itertools.count(1))
+        backup = next(name for name in names if not os.path.lexists(name))
+    with replacing(backup) as copy, target.open("rb") as earlier:
+        shutil.copymode(target, copy.name)
+        shutil.copyfileobj(earlier, copy)
+    return backup
 
 
 @contextmanager
@@ -67,6 +82,10 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
     target = Path(path).resolve()
     with FileLock(target.with_name(f".{target.name[:200]}.lock")):
         yield
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def _is_stream(path: Path) -> bool:
