@@ -64,13 +64,14 @@ def backed_up(path: str | os.PathLike[str], text: str) -> Path | None:
     """A numbered copy of what `path` holds, if writing `text` there would lose anything."""
     target = Path(path)
     with _writing(path):
-        if not target.is_file() or target.read_bytes() in (b"", _encoded(text)):
+        earlier = target.read_bytes() if target.is_file() else b""
+        if earlier in (b"", _encoded(text)):
             return None
         names = (target.with_name(f"{target.name}.{n}.bak") for n in itertools.count(1))
         backup = next(name for name in names if not os.path.lexists(name))
-    with replacing(backup) as copy, target.open("rb") as earlier:
+    with replacing(backup) as copy:
         shutil.copymode(target, copy.name)
-        shutil.copyfileobj(earlier, copy)
+        copy.write(earlier)
     return backup
 
 

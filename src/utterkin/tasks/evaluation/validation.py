@@ -93,8 +93,8 @@ def _pooled(
     folds = np.concatenate([np.full(len(found.owners), found.fold) for found in outcomes])
     # Strangers have no right answer among the people enrolled; they count in the open-set rates.
     counted = np.concatenate([found.enrolled | (study.task != "speakers") for found in outcomes])
-    order = np.flatnonzero(counted)[np.argsort(owners[counted])]
-    trials = _pooled_trials(outcomes, np.argsort(owners[counted]))
+    by_owner = np.argsort(owners[counted])
+    order, trials = np.flatnonzero(counted)[by_owner], _pooled_trials(outcomes, by_owner)
     owners, group = owners[order], study.corpus.group_column
     units, drawn = (
         prepared.groups[owners],
